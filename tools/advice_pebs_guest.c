@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Why guests on this machine may get no PEBS, whatever the feature's state. */
+#include <string.h>
+
+#include "feature.h"
+
+/* Ice Lake's; KVM offers PEBS on nothing older. */
+#define FIRST_PERFMON_WITH_GUEST_PEBS 5
+
+#define USE_A_SERVER "Use an Intel server CPU from Ice Lake on."
+
+static bool cpu_is_suitable(struct feature *feature, const struct host_cpu *cpu)
+{
+	struct advice **advice = &feature->advice;
+
+	if (!cpu->intel) {
+		feature_rule_out(feature, "not an Intel CPU");
+		advise(advice, "not_intel", "Only Intel CPUs have PEBS.",
+		       USE_A_SERVER);
+	} else if (cpu->hybrid) {
+		feature_rule_out(feature, "hybrid CPU");
+		advise(advice, "hybrid_cpu",
+		       "KVM gives guests no PMU on a hybrid CPU.", USE_A_SERVER);
+	} else if (!cpu->pebs && cpu->virtual) {
+		feature_rule_out(feature, "no PEBS in this virtual machine");
+		advise(advice, "virtual_machine",
+		       "This is a virtual machine without PEBS.",
+		       "Run pmuext on the physical host; guests need nothing.");
+	} else if (!cpu->pebs) {
+		feature_rule_out(feature, "no PEBS on this CPU");
+		advise(advice, "no_pebs", "The kernel found no PEBS on this CPU.",
+		       "See 'Performance Events' in dmesg, and the firmware's settings.");
+	} else {
+		return true;
+	}
+	return false;
+}
+
+static void advise_on_kernel(struct feature *feature,
+			     const struct host_kernel *kernel)
+{
+	struct advice **advice = &feature->advice;
+	bool refused = feature->state == FEATURE_UNSUPPORTED && feature->reason;
+
+	if (!kernel->btf) {
+		feature_rule_out(feature, "the kernel has no BTF");
+		advise(advice, "no_btf",
+		       "Without BTF, the module cannot check the kernel's layouts.",
+		       "Boot a kernel built with CONFIG_DEBUG_INFO_BTF.");
+	} else if (refused && strstr(feature->reason, "BTF")) {
+		advise(advice, "btf_mismatch",
+		       "This kernel's internals are not those that the module knows.",
+		       "Use a newer pmuext, or report this output as a bug.");
+	}
+
+	if (kernel->ftrace_enabled == NO) {
+		feature_rule_out(feature, "ftrace is disabled");
+		advise(advice, "ftrace_disabled", "The module's hooks need ftrace.",
+		       "As root, run 'sysctl kernel.ftrace_enabled=1', and " RELOAD_MODULE ".");
+	}
+
+	if (refused && !*advice)
+		advise(advice, "refused",
+		       "The module found that it cannot run safely here.",
+		       "See dmesg.  Once the cause is gone, " RELOAD_MODULE ".");
+}
+
+static void advise_on_kvm(struct advice **advice, const struct host *host)
+{
+	const struct host_kvm *kvm = &host->kvm;
+
+	if (!host->cpu.vmx)
+		advise(advice, "no_vmx", "VMX is not available, so no guest can run.",
+		       "Turn on Intel VT-x in the firmware's settings.");
+	else if (!kvm->intel_loaded)
+		advise(advice, "kvm_not_loaded",
+		       "kvm_intel is not loaded, so no guest can run.",
+		       "As root, run 'modprobe kvm_intel', before or after pmuext.");
+
+	if (kvm->enable_pmu == NO)
+		advise(advice, "kvm_pmu_disabled", "KVM gives guests no PMU.",
+		       "Unload kvm_intel and kvm, and load kvm with enable_pmu=1.");
+	else if (kvm->offers_pebs == NO ||
+		 (kvm->offers_pebs == UNKNOWN &&
+		  host->cpu.perfmon < FIRST_PERFMON_WITH_GUEST_PEBS))
+		advise(advice, "kvm_offers_no_pebs",
+		       "This kernel's KVM does not offer PEBS to guests on this CPU.",
+		       "Use an Ice Lake server, or a later one with a kernel newer than 6.1.");
+}
+
+static void advise_on_mode(struct feature *feature)
+{
+	const struct feature_attribute *file;
+
+	for (file = feature->attributes; file; file = file->next)
+		if (!strcmp(file->name, "mode") && !strcmp(file->value, "observe"))
+			advise(&feature->advice, "observe_mode",
+			       "In observe mode, losses are counted but not prevented.",
+			       "As root, write 'dedicate' to " PMUEXT_SYSFS "/pebs_guest/mode.");
+}
+
+void advise_pebs_guest(struct feature *feature, const struct host *host)
+{
+	/* Nothing else is worth doing on the wrong CPU. */
+	if (!cpu_is_suitable(feature, &host->cpu))
+		return;
+	advise_on_kernel(feature, &host->kernel);
+	advise_on_kvm(&feature->advice, host);
+	advise_on_mode(feature);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Subcommands.  Each is one file, declared here and listed in main.c. */
+#ifndef TOOLS_COMMAND_H
+#define TOOLS_COMMAND_H
+
+#include <getopt.h>
+
+#include "util.h"
+
+#define PMUEXT_VERSION "0.1.0"
+
+#define EXIT_USAGE 2
+
+/* Every table of options has these two. */
+#define HELP_OPTION	{ "help", no_argument, NULL, 'h' }
+#define VERSION_OPTION	{ "version", no_argument, NULL, 'V' }
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *arguments;
+	/* A paragraph, and a line for each option that is not common. */
+	const char *help;
+	const struct option *options;
+	/* Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command status_command;
+
+/*
+ * The running command's next option, or -1 with optind at its first operand.
+ * The common options and unknown ones are dealt with here, and exit.
+ */
+int next_option(int argc, char **argv);
+
+/* Says "@problem '@argument'", points to --help and exits. */
+__noreturn void usage_error(const char *problem, const char *argument);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The state of each feature: what the module says, or else what it would. */
+#ifndef TOOLS_FEATURE_H
+#define TOOLS_FEATURE_H
+
+#include "advice.h"
+
+enum feature_state {
+	FEATURE_UNKNOWN,
+	FEATURE_ACTIVE,
+	FEATURE_OFF,
+	FEATURE_UNSUPPORTED,
+};
+
+/* A file beside the feature's status. */
+struct feature_attribute {
+	const char *name;
+	const char *value;
+	struct feature_attribute *next;
+};
+
+struct feature {
+	const char *name;
+	enum feature_state state;
+	/* NULL if active. */
+	const char *reason;
+	struct feature_attribute *attributes;
+	struct advice *advice;
+	struct feature *next;
+};
+
+/* The features that this command knows, then any others in the module. */
+struct feature *features_probe(const struct host *host);
+
+const char *feature_state_name(enum feature_state state);
+
+/*
+ * For an advisor: this machine cannot run the feature.  That becomes its state
+ * unless the module has reported one.
+ */
+void feature_rule_out(struct feature *feature, const char *reason);
+
+/* The advisors, one file each, listed in feature.c. */
+void advise_pebs_guest(struct feature *feature, const struct host *host);
+
+#endif

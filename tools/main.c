@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pmuext command: finds the subcommand, and handles what all have. */
+#include <err.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "command.h"
+#include "text.h"
+
+static const struct command *const commands[] = {
+	&status_command,
+};
+
+static const struct option common_options[] = { HELP_OPTION, VERSION_OPTION, {} };
+
+static const char common_help[] =
+	"  -h, --help     show this help\n"
+	"  -V, --version  show the version\n";
+
+/* NULL until the subcommand is known. */
+static const struct command *running;
+
+/* Output that did not arrive, say on a full disk, must not look like success. */
+static __noreturn void finish(int status)
+{
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_FAILURE, "cannot write the output");
+	exit(status);
+}
+
+static void print_overview(FILE *out)
+{
+	fputs("Usage: pmuext COMMAND [OPTION]...\n\nCommands:\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-14s %s\n", commands[i]->name,
+			commands[i]->summary);
+	fprintf(out, "\nOptions:\n%s\nEach command has its own --help.\n",
+		common_help);
+}
+
+static __noreturn void show_help(void)
+{
+	if (running)
+		printf("Usage: pmuext %s %s\n\n%s%s", running->name,
+		       running->arguments, running->help, common_help);
+	else
+		print_overview(stdout);
+	finish(EXIT_SUCCESS);
+}
+
+void usage_error(const char *problem, const char *argument)
+{
+	fprintf(stderr, "pmuext: %s '", problem);
+	text_print(stderr, argument);
+	fprintf(stderr, "'\nTry 'pmuext %s%s--help'.\n",
+		running ? running->name : "", running ? " " : "");
+	exit(EXIT_USAGE);
+}
+
+int next_option(int argc, char **argv)
+{
+	const struct option *options = running ? running->options :
+						 common_options;
+	/* Operands end the options, so this is the word that getopt is at. */
+	const char *word = argv[optind ?: 1];
+	int option = getopt_long(argc, argv, "+:hV", options, NULL);
+
+	switch (option) {
+	case 'h':
+		show_help();
+	case 'V':
+		puts("pmuext " PMUEXT_VERSION);
+		finish(EXIT_SUCCESS);
+	case ':':
+		usage_error("a value is missing after", word);
+	case '?':
+		usage_error("invalid option", word);
+	}
+	return option;
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcasecmp(name, commands[i]->name))
+			return commands[i];
+	usage_error("unknown command", name);
+}
+
+int main(int argc, char **argv)
+{
+	setlocale(LC_CTYPE, "");
+
+	next_option(argc, argv);
+	argc -= optind;
+	argv += optind;
+	if (argc < 1) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcasecmp(argv[0], "help")) {
+		running = argc > 1 ? find_command(argv[1]) : NULL;
+		show_help();
+	}
+
+	running = find_command(argv[0]);
+	optind = 0;	/* makes getopt start afresh */
+	finish(running->run(argc, argv));
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the kernel's small text files, in /sys and /proc. */
+#ifndef TOOLS_SYSFS_H
+#define TOOLS_SYSFS_H
+
+#include <stdbool.h>
+
+#define PMUEXT_SYSFS "/sys/kernel/pmuext"
+
+/* What is not there or not readable is unknown, which is no reason to advise. */
+enum answer { UNKNOWN, NO, YES };
+
+/*
+ * The first page of @dir/@name without trailing white space, for the caller to
+ * free, or NULL with errno set.
+ */
+char *sysfs_read(const char *dir, const char *name);
+
+/* A switch that reads as Y, N or a number. */
+enum answer sysfs_read_switch(const char *dir, const char *name);
+
+bool sysfs_exists(const char *path);
+
+/* The sorted names in @dir, ending with NULL; or NULL with errno set. */
+char **sysfs_list(const char *dir);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every part of the command needs. */
+#ifndef TOOLS_UTIL_H
+#define TOOLS_UTIL_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define __printf(fmt, args) __attribute__((__format__(printf, fmt, args)))
+#define __noreturn __attribute__((__noreturn__))
+
+/*
+ * The command is short-lived, so these exit when memory runs out, and what
+ * lives until the end is not freed.
+ */
+void *xreallocarray(void *array, size_t count, size_t size);
+__printf(1, 2) char *xasprintf(const char *fmt, ...);
+
+#endif
