@@ -41,8 +41,8 @@ test_without_kvm()
 	remember_footprint
 	ktap_check "insmod succeeds without KVM" module_load || ktap_finish
 	ktap_check "it does not load KVM" test ! -e /sys/module/kvm
-	ktap_equal "the tests know every feature" "$(module_features |$(printf '%s\n' "$PMUEXT_SYSFS"/*/status | cut -d/ -f5 | sort)" \
-		"$(cd "$PMUEXT_SYSFS" && dirname_of ./*/status | sort)"
+	ktap_equal "the tests know every feature" "$(module_features | sort)" \
+		"$(printf '%s\n' "$PMUEXT_SYSFS"/*/status | cut -d/ -f5 | sort)"
 	for feature in $(module_features); do
 		check_status_file "$feature" active
 	done
