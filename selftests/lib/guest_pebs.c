@@ -76,6 +76,11 @@ void guest_pebs_run(struct vcpu *vcpu, unsigned int records)
 		  records * GUEST_PEBS_PERIOD + GUEST_PEBS_PERIOD / 2, 0);
 }
 
+void guest_pebs_discard(struct vcpu *vcpu)
+{
+	vcpu->mailbox->ds.pebs_index = vcpu->buffer;
+}
+
 static bool ip_matches(uint64_t ip, uint16_t event)
 {
 	switch (event) {

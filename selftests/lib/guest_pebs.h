@@ -36,6 +36,9 @@ void guest_pebs_start(struct vcpu *vcpu, const struct guest_pebs *pebs);
 /* Runs as much of the workload as gives each counter @records records. */
 void guest_pebs_run(struct vcpu *vcpu, unsigned int records);
 
+/* Empties the buffer, while the guest is not running. */
+void guest_pebs_discard(struct vcpu *vcpu);
+
 struct guest_records guest_pebs_records(const struct vcpu *vcpu,
 					const struct guest_pebs *pebs);
 /* How many records the buffer held when the last PMI arrived. */

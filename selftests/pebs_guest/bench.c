@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What pmuext adds to a VM exit and to a host context switch. */
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "cpu.h"
+#include "event.h"
+#include "ktap.h"
+#include "machine.h"
+#include "module.h"
+#include "pebs_trial.h"
+
+#define GUEST_TURN_US	10000
+
+/* Counter 0, so that PEBS works on the stock kernel too. */
+static const struct guest_pebs with_pebs = { .events[0] = EVENT_BRANCHES };
+static const struct guest_pebs without_pebs;
+
+struct costs {
+	double exit_without_pebs;
+	double exit_with_pebs;
+	double switch_alone;
+	double switch_beside_vm;
+};
+
+struct partner {
+	sem_t ready;
+	atomic_bool stop;
+};
+
+static unsigned int count_records(const struct vcpu *vcpu)
+{
+	return guest_pebs_records(vcpu, &with_pebs).good[0];
+}
+
+static void take_exits(void *vcpu, unsigned int times)
+{
+	vcpu_call(vcpu, guest_exits, times, 0);
+}
+
+static double measure_exit(const struct guest_pebs *pebs)
+{
+	struct vm *vm = vm_create(1);
+	struct vcpu *vcpu = &vm->vcpus[0];
+	double cost;
+
+	guest_pebs_start(vcpu, pebs);
+	guest_pebs_run(vcpu, 1);
+	if (pebs == &with_pebs && !count_records(vcpu))
+		ktap_bail("the guest is not sampling");
+	cost = bench_instructions(take_exits, vcpu);
+	vm_destroy(vm);
+	return cost;
+}
+
+/* Each thread has its own, so perf must really switch them. */
+static void open_task_counters(int fd[2])
+{
+	struct perf_event_attr instructions = event_attr_raw(EVENT_INSTRUCTIONS);
+	struct perf_event_attr branches = event_attr_raw(EVENT_BRANCHES);
+
+	fd[0] = event_open(&instructions, THIS_TASK, ANY_CPU);
+	fd[1] = event_open(&branches, THIS_TASK, ANY_CPU);
+}
+
+static void close_task_counters(int fd[2])
+{
+	close(fd[0]);
+	close(fd[1]);
+}
+
+static void *yield_back(void *arg)
+{
+	struct partner *partner = arg;
+	int fd[2];
+
+	open_task_counters(fd);
+	cpu_take_priority();
+	sem_post(&partner->ready);
+	while (!partner->stop)
+		sched_yield();
+	close_task_counters(fd);
+	return NULL;
+}
+
+static void yield_to_partner(void *unused __attribute__((__unused__)),
+			     unsigned int times)
+{
+	while (times--)
+		sched_yield();
+}
+
+/* Two threads of one real-time priority take turns at each sched_yield(). */
+static double measure_switch(void)
+{
+	struct partner partner = {};
+	pthread_t thread;
+	double round_trip;
+	int fd[2];
+
+	open_task_counters(fd);
+	sem_init(&partner.ready, 0, 0);
+	errno = pthread_create(&thread, NULL, yield_back, &partner);
+	if (errno)
+		ktap_bail("starting a thread: %m");
+	sem_wait(&partner.ready);
+
+	round_trip = bench_instructions(yield_to_partner, NULL);
+
+	partner.stop = true;
+	pthread_join(thread, NULL);
+	sem_destroy(&partner.ready);
+	close_task_counters(fd);
+	return round_trip / 2;
+}
+
+static void let_guest_sample(struct vcpu *vcpu)
+{
+	guest_pebs_discard(vcpu);
+	usleep(GUEST_TURN_US);
+	if (!count_records(vcpu))
+		ktap_bail("the guest is not sampling");
+}
+
+/* The vCPU shares the CPU, and stays runnable with PEBS on throughout. */
+static double measure_switch_beside_vm(void)
+{
+	struct vm *vm = vm_create(1);
+	struct vcpu *vcpu = &vm->vcpus[0];
+	double cost;
+
+	guest_pebs_prepare(vcpu, &with_pebs);
+	vcpu_start_thread(vcpu, guest_pebs_counters(&with_pebs));
+	let_guest_sample(vcpu);
+	cost = measure_switch();
+	let_guest_sample(vcpu);
+	vcpu_stop_thread(vcpu);
+	vm_destroy(vm);
+	return cost;
+}
+
+static struct costs measure_all(void)
+{
+	struct costs costs;
+
+	costs.switch_alone = measure_switch();
+	costs.exit_without_pebs = measure_exit(&without_pebs);
+	costs.exit_with_pebs = measure_exit(&with_pebs);
+	costs.switch_beside_vm = measure_switch_beside_vm();
+	return costs;
+}
+
+static void report_with_event_open(const struct costs *stock)
+{
+	struct perf_event_attr attr = event_attr_named("pebs_guest",
+						       "lost_cross_mapped");
+	int fd = event_open(&attr, ANY_TASK, TRIAL_CPU);
+
+	bench_report("VM exit and re-entry, no PEBS, pebs_guest event open",
+		     stock->exit_without_pebs, measure_exit(&without_pebs),
+		     "<=1.15x");
+	bench_report("VM exit and re-entry, PEBS on, pebs_guest event open",
+		     stock->exit_with_pebs, measure_exit(&with_pebs), "<=1.15x");
+	close(fd);
+}
+
+int main(void)
+{
+	struct costs stock, loaded;
+
+	if (!machine_present())
+		ktap_skip_all("needs the emulated machine's instruction count");
+	pebs_trial_setup();
+	module_require("kvm_intel");
+
+	stock = measure_all();
+	pmuext_load_feature("pebs_guest");
+	loaded = measure_all();
+
+	bench_report("VM exit and re-entry, no PEBS", stock.exit_without_pebs,
+		     loaded.exit_without_pebs, "<=1.01x");
+	bench_report("VM exit and re-entry, PEBS on", stock.exit_with_pebs,
+		     loaded.exit_with_pebs, "<=1.01x");
+	report_with_event_open(&stock);
+	bench_report("context switch with per-task counters, no VM",
+		     stock.switch_alone, loaded.switch_alone, "<=1.01x");
+	bench_report("context switch with per-task counters, beside a sampling VM",
+		     stock.switch_beside_vm, loaded.switch_beside_vm, "<=1.10x");
+	return 0;
+}
