@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := pmuext.o
+
+pmuext-y := pmu_core.o
+pmuext-y += compat/btf.o compat/hook.o compat/layout.o compat/x86_perf.o
+pmuext-y += pebs_guest.o
+pmuext-y += pebs/dedicate.o pebs/entry.o pebs/kvm.o pebs/placement.o
+
+ccflags-y := -I$(src)/include -I$(src) -I$(obj)
+
+# Compile probes: HAVE_NAME is defined if compat/probes/name.c compiles.
+# Warnings are off, so a probe has to fail with a real error.
+probes := $(sort $(wildcard $(src)/compat/probes/*.c))
+
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = for probe in $(probes); do				\
+	if $(CC) $(c_flags) -w -fsyntax-only $$probe 2>/dev/null; then	\
+		printf '\043define HAVE_%s\n'				\
+			$$(basename $$probe .c | tr a-z A-Z);		\
+	fi;								\
+done > $@; rm -f $(depfile)
+
+$(obj)/probes.h: $(probes) $(objtree)/include/generated/utsrelease.h FORCE
+	$(call if_changed,probe)
+
+$(addprefix $(obj)/,$(pmuext-y)): $(obj)/probes.h
+
+targets += probes.h

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Differences between kernels, as found by the probes in compat/probes/. */
+#ifndef PMUEXT_COMPAT_H
+#define PMUEXT_COMPAT_H
+
+#include <linux/ftrace.h>
+#include <linux/hrtimer.h>
+#include <uapi/linux/perf_event.h>
+
+#include "probes.h"
+
+#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#error "pmuext needs a kernel with CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
+#endif
+
+/*
+ * The argument registers of a hooked function; the other fields are not
+ * valid. The trampoline reloads them, so a hook can change an argument.
+ */
+static __always_inline struct pt_regs *
+pmuext_hook_args(struct ftrace_regs *fregs)
+{
+#ifdef HAVE_ARCH_FTRACE_REGS
+	return &arch_ftrace_regs(fregs)->regs;
+#else
+	return &fregs->regs;
+#endif
+}
+
+static inline u64 pmuext_attr_config3(const struct perf_event_attr *attr)
+{
+#ifdef HAVE_ATTR_CONFIG3
+	return attr->config3;
+#else
+	return 0;
+#endif
+}
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*fn)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = fn;
+}
+#endif
+
+#endif /* PMUEXT_COMPAT_H */

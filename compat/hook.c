@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A callback on entry to a kernel function, through ftrace. */
+#include <linux/kprobes.h>
+
+#include "hook.h"
+#include "layout.h"
+#include "pmuext.h"
+
+/*
+ * A kprobe that is never enabled turns the name into an address. Filtering by
+ * name would instead look up the symbol of every traceable function.
+ */
+static int filter_function(struct pmuext_hook *hook)
+{
+	struct kprobe probe = {
+		.symbol_name = hook->function,
+		.flags = KPROBE_FLAG_DISABLED,
+	};
+	unsigned long address;
+	int err;
+
+	err = register_kprobe(&probe);
+	if (err)
+		return err;
+	address = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+
+	return ftrace_set_filter_ip(&hook->ops, address, 0, 0);
+}
+
+int pmuext_hook_prepare(struct pmuext_feature *feature,
+			struct pmuext_hook *hook)
+{
+	int err;
+
+	err = pmuext_check_function(feature, hook->function, hook->signature);
+	if (err)
+		return err;
+
+	/* Or kernel.ftrace_enabled=0 would silently switch the hook off. */
+	hook->ops.flags = FTRACE_OPS_FL_PERMANENT;
+
+	err = filter_function(hook);
+	if (err)
+		return pmuext_unsupported(feature,
+			"cannot hook %s: it is missing or not traceable (%pe)",
+			hook->function, ERR_PTR(err));
+	return 0;
+}
+
+void pmuext_hook_release(struct pmuext_hook *hook)
+{
+	ftrace_free_filter(&hook->ops);
+}
+
+int pmuext_hook_arm(struct pmuext_hook *hook)
+{
+	return register_ftrace_function(&hook->ops);
+}
+
+void pmuext_hook_disarm(struct pmuext_hook *hook)
+{
+	WARN_ON_ONCE(unregister_ftrace_function(&hook->ops));
+}
+
+int pmuext_hook_install(struct pmuext_feature *feature,
+			struct pmuext_hook *hook)
+{
+	int err = pmuext_hook_prepare(feature, hook);
+
+	if (err)
+		return err;
+
+	err = pmuext_hook_arm(hook);
+	if (!err)
+		return 0;
+
+	pmuext_hook_release(hook);
+	if (err == -EBUSY)
+		return pmuext_unsupported(feature,
+			"cannot hook %s while kernel.ftrace_enabled is 0",
+			hook->function);
+	return pmuext_unsupported(feature, "cannot hook %s (%pe)",
+				  hook->function, ERR_PTR(err));
+}
+
+void pmuext_hook_remove(struct pmuext_hook *hook)
+{
+	pmuext_hook_disarm(hook);
+	pmuext_hook_release(hook);
+}

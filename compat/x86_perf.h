@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Structures that are private to the kernel's x86 perf driver, with only the
+ * members that we use. None may be touched before x86_perf_attach() succeeds.
+ */
+#ifndef PMUEXT_X86_PERF_H
+#define PMUEXT_X86_PERF_H
+
+#include <linux/percpu.h>
+#include <linux/perf_event.h>
+
+struct pmuext_feature;
+
+/* struct event_constraint: the counters that an event may use. */
+struct x86_constraint {
+	u64 idxmsk64;
+	u8 unused_1[16];
+	int weight;
+	int overlap;
+	int flags;
+	u8 unused_2[4];
+};
+
+/*
+ * The start of struct cpu_hw_events: what is on this CPU's counters. Read it
+ * with IRQs off. An NMI can then only stop an event, which clears its slot in
+ * events[] and its bit in pebs_enabled.
+ */
+struct x86_cpu_events {
+	/* By counter, and only while it runs. */
+	struct perf_event *events[X86_PMC_IDX_MAX];
+	u8 unused_1[20];
+	int n_events;
+	u8 unused_2[784];
+	/* In the order of scheduling. */
+	struct perf_event *event_list[X86_PMC_IDX_MAX];
+	struct x86_constraint *event_constraint[X86_PMC_IDX_MAX];
+	u8 unused_3[40];
+	u64 pebs_enabled;
+};
+
+extern struct x86_cpu_events __percpu *x86_perf_cpu_events;
+
+/* For a feature's start(): check these layouts and find the variable. */
+int x86_perf_attach(struct pmuext_feature *feature);
+
+#endif /* PMUEXT_X86_PERF_H */

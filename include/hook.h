@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A callback on entry to a kernel function, through ftrace. */
+#ifndef PMUEXT_HOOK_H
+#define PMUEXT_HOOK_H
+
+#include <linux/ftrace.h>
+
+#include "compat/compat.h"
+
+struct pmuext_feature;
+
+/**
+ * struct pmuext_hook - one hooked function
+ * @function: its name
+ * @signature: its parameters, in the notation of pmuext_btf_signature()
+ * @ops: set @ops.func alone. It runs in the context of @function, with no
+ *	recursion guard, and finds the arguments with pmuext_hook_args().
+ */
+struct pmuext_hook {
+	const char *function;
+	const char *signature;
+	struct ftrace_ops ops;
+};
+
+/*
+ * All of these sleep, and the caller serialises those on one hook.
+ *
+ * prepare() checks and finds the function and changes no code; release() undoes
+ * it. install() and remove() are the same with arming included. prepare() and
+ * install() are for a feature's start(), and set its status when they fail.
+ * When disarm() or remove() returns, the callback is running on no CPU.
+ */
+int pmuext_hook_prepare(struct pmuext_feature *feature,
+			struct pmuext_hook *hook);
+void pmuext_hook_release(struct pmuext_hook *hook);
+int pmuext_hook_arm(struct pmuext_hook *hook);
+void pmuext_hook_disarm(struct pmuext_hook *hook);
+int pmuext_hook_install(struct pmuext_feature *feature,
+			struct pmuext_hook *hook);
+void pmuext_hook_remove(struct pmuext_hook *hook);
+
+#endif /* PMUEXT_HOOK_H */

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* KVM's side of a guest counter, without linking against kvm.ko. */
+#ifndef PMUEXT_PEBS_KVM_H
+#define PMUEXT_PEBS_KVM_H
+
+#include <linux/kvm_host.h>
+#include <linux/perf_event.h>
+
+struct pmuext_feature;
+
+int pebs_kvm_start(struct pmuext_feature *feature);
+void pebs_kvm_stop(void);
+
+bool pebs_kvm_owns(const struct perf_event *event);
+void pebs_kvm_reprogram(struct kvm_pmc *pmc);
+
+/*
+ * The guest counter behind @event if it is one of KVM's PEBS events, else NULL.
+ * The counter outlives the event. IRQs off.
+ */
+static inline struct kvm_pmc *pebs_kvm_counter(const struct perf_event *event)
+{
+	/* Only the kernel's own events have a context. */
+	if (!event->overflow_handler_context || !event->attr.precise_ip ||
+	    !event->attr.exclude_host || !pebs_kvm_owns(event))
+		return NULL;
+	return event->overflow_handler_context;
+}
+
+/* While such an event runs, the kernel gives no guest on that CPU any PEBS. */
+static inline bool pebs_samples_host(const struct perf_event *event)
+{
+	return event->attr.precise_ip && !event->attr.exclude_host;
+}
+
+#endif /* PMUEXT_PEBS_KVM_H */

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Placement is a matching of events to counters, grown one event at a time
+ * along augmenting paths. Unlike perf's own greedy search, this finds a
+ * placement whenever there is one, so a wish is refused only in a true
+ * conflict.
+ */
+#include <linux/bitops.h>
+#include <linux/bits.h>
+
+#include "placement.h"
+
+struct matching {
+	struct pebs_claim *claims;
+	u64 taken;
+	u64 dedicated;			/* granted wishes, which never move */
+	u8 owner[PEBS_NR_COUNTERS];	/* valid for the counters in @taken */
+};
+
+static void seat(struct matching *m, unsigned int event, unsigned int counter)
+{
+	m->claims[event].counter = counter;
+	m->owner[counter] = event;
+	m->taken |= BIT_ULL(counter);
+}
+
+static void unseat(struct matching *m, unsigned int event)
+{
+	m->taken &= ~BIT_ULL(m->claims[event].counter);
+	m->claims[event].counter = PEBS_NO_COUNTER;
+}
+
+static void seat_if_free(struct matching *m, unsigned int event, int counter)
+{
+	if (counter != PEBS_NO_COUNTER &&
+	    (m->claims[event].allowed & ~m->taken & BIT_ULL(counter)))
+		seat(m, event, counter);
+}
+
+/* Like perf, use up the fixed counters first: few events can use them. */
+static unsigned int best_of(u64 counters)
+{
+	return __ffs64(counters & GENMASK_ULL(63, PEBS_FIRST_FIXED) ?: counters);
+}
+
+/*
+ * Give @event the free @counter, give its old one to the event that asked for
+ * that, and so on back to the event that had none.
+ */
+static void shift_along(struct matching *m, const u8 *asked_by,
+			unsigned int event, int counter)
+{
+	for (;;) {
+		int vacated = m->claims[event].counter;
+
+		seat(m, event, counter);
+		if (vacated == PEBS_NO_COUNTER)
+			return;
+		counter = vacated;
+		event = asked_by[vacated];
+	}
+}
+
+/*
+ * Seat @event on one of @choices. The search is breadth first, so as few others
+ * move as possible. On failure nothing has changed.
+ */
+static bool make_room(struct matching *m, unsigned int event, u64 choices)
+{
+	u8 asked_by[PEBS_NR_COUNTERS], queue[PEBS_NR_COUNTERS];
+	unsigned int head = 0, tail = 0;
+	u64 seen = m->dedicated;
+
+	while (!(choices & ~m->taken)) {
+		u64 fresh = choices & ~seen;
+
+		for (seen |= fresh; fresh; fresh &= fresh - 1) {
+			unsigned int counter = __ffs64(fresh);
+
+			asked_by[counter] = event;
+			queue[tail++] = m->owner[counter];
+		}
+		if (head == tail)
+			return false;
+		event = queue[head++];
+		choices = m->claims[event].allowed;
+	}
+	shift_along(m, asked_by, event, best_of(choices & ~m->taken));
+	return true;
+}
+
+/* Start from the wishes and the last placement, so that little has to move. */
+static bool seat_all(struct matching *m, unsigned int count)
+{
+	struct pebs_claim *claims = m->claims;
+	unsigned int i;
+
+	for (i = 0; i < count; i++) {
+		claims[i].counter = PEBS_NO_COUNTER;
+		seat_if_free(m, i, claims[i].wish);
+	}
+	for (i = 0; i < count; i++)
+		if (claims[i].counter == PEBS_NO_COUNTER)
+			seat_if_free(m, i, claims[i].last);
+	for (i = 0; i < count; i++)
+		if (claims[i].counter == PEBS_NO_COUNTER &&
+		    !make_room(m, i, claims[i].allowed))
+			return false;
+	return true;
+}
+
+static void try_wish(struct matching *m, unsigned int event)
+{
+	const struct pebs_claim *claim = &m->claims[event];
+	unsigned int fallback = claim->counter;
+
+	unseat(m, event);
+	if (make_room(m, event, BIT_ULL(claim->wish)))
+		m->dedicated |= BIT_ULL(claim->wish);
+	else
+		seat(m, event, fallback);
+}
+
+static void try_wishes(struct matching *m, unsigned int count, bool incumbents)
+{
+	unsigned int i;
+
+	for (i = 0; i < count; i++) {
+		const struct pebs_claim *claim = &m->claims[i];
+
+		if (pebs_claim_has_wish(claim) &&
+		    (claim->last == claim->wish) == incumbents)
+			try_wish(m, i);
+	}
+}
+
+/**
+ * pebs_place() - give each event a counter of its own
+ * @claims: the events
+ * @count: how many, at most PEBS_NR_COUNTERS
+ *
+ * A wish never costs another event its place. Within that rule, wishes are
+ * granted in turn, first to the events that already have their counter, so that
+ * two rivals do not keep taking it from each other.
+ *
+ * Return: false if the events do not fit, even with no wish granted.
+ */
+bool pebs_place(struct pebs_claim *claims, unsigned int count)
+{
+	struct matching m = { .claims = claims };
+
+	if (!seat_all(&m, count))
+		return false;
+
+	try_wishes(&m, count, true);
+	try_wishes(&m, count, false);
+	return true;
+}

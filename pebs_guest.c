@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Guest PEBS: the feature's life cycle, its mode, and the pebs_guest PMU. */
+#include <linux/capability.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/string.h>
+#include <linux/string_helpers.h>
+
+#include "compat/compat.h"
+#include "compat/x86_perf.h"
+#include "pebs/dedicate.h"
+#include "pebs/entry.h"
+#include "pebs/kvm.h"
+#include "pmuext.h"
+
+static bool enabled = true;
+module_param_named(pebs_guest, enabled, bool, 0444);
+MODULE_PARM_DESC(pebs_guest, "Keep KVM guests' PEBS events on the counters they chose (default: on)");
+
+PMU_FORMAT_ATTR(event, "config:0-7");
+
+static struct attribute *format_attrs[] = {
+	&format_attr_event.attr,
+	NULL
+};
+
+static const struct attribute_group format_group = {
+	.name = "format",
+	.attrs = format_attrs,
+};
+
+static ssize_t stat_show(struct device *dev, struct device_attribute *attr,
+			 char *buf)
+{
+	const struct perf_pmu_events_attr *event =
+		container_of(attr, struct perf_pmu_events_attr, attr);
+
+	return sysfs_emit(buf, "event=0x%02llx\n", event->id);
+}
+
+static struct attribute *event_attrs[] = {
+	PMU_EVENT_ATTR_ID(wanted, stat_show, PEBS_WANTED),
+	PMU_EVENT_ATTR_ID(active, stat_show, PEBS_ACTIVE),
+	PMU_EVENT_ATTR_ID(lost_cross_mapped, stat_show, PEBS_LOST_CROSS_MAPPED),
+	PMU_EVENT_ATTR_ID(lost_host_pebs, stat_show, PEBS_LOST_HOST_PEBS),
+	PMU_EVENT_ATTR_ID(lost_unscheduled, stat_show, PEBS_LOST_UNSCHEDULED),
+	PMU_EVENT_ATTR_ID(lost_no_event, stat_show, PEBS_LOST_NO_EVENT),
+	PMU_EVENT_ATTR_ID(lost_unsupported, stat_show, PEBS_LOST_UNSUPPORTED),
+	NULL
+};
+
+static const struct attribute_group event_group = {
+	.name = "events",
+	.attrs = event_attrs,
+};
+
+static const struct attribute_group *pmu_groups[] = {
+	&format_group,
+	&event_group,
+	NULL
+};
+
+static void pebs_guest_event_destroy(struct perf_event *event)
+{
+	pebs_entry_put();
+}
+
+static int pebs_guest_event_init(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	int err;
+
+	if (attr->type != event->pmu->type)
+		return -ENOENT;
+	if (is_sampling_event(event) || has_branch_stack(event))
+		return -EOPNOTSUPP;
+	if (attr->config >= PEBS_NR_STATS || attr->config1 || attr->config2 ||
+	    pmuext_attr_config3(attr))
+		return -EINVAL;
+
+	/*
+	 * A VM entry is the host kernel's work, and the causes tell of other
+	 * users' events. perf checks the right to see the kernel only for an
+	 * event that includes it, so there can be no other kind. The perf tool
+	 * excludes the kernel when it is refused, and should be refused again.
+	 */
+	if (attr->exclude_kernel)
+		return perfmon_capable() ? -EINVAL : -EACCES;
+
+	/*
+	 * An inherited event is created under a context's mutex. It needs no
+	 * reference of its own, because it holds its parent.
+	 */
+	if (event->parent)
+		return 0;
+
+	err = pebs_entry_get();
+	if (!err)
+		event->destroy = pebs_guest_event_destroy;
+	return err;
+}
+
+/* An NMI can interrupt this and read the event too, as part of a group. */
+static void pebs_guest_read(struct perf_event *event)
+{
+	u64 before, now;
+
+	if (event->hw.state & PERF_HES_STOPPED)
+		return;
+
+	do {
+		before = local64_read(&event->hw.prev_count);
+		now = pebs_entry_read(event->attr.config);
+	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
+
+	local64_add(now - before, &event->count);
+}
+
+static void pebs_guest_start(struct perf_event *event, int flags)
+{
+	local64_set(&event->hw.prev_count, pebs_entry_read(event->attr.config));
+	barrier();
+	event->hw.state = 0;
+}
+
+static void pebs_guest_stop(struct perf_event *event, int flags)
+{
+	pebs_guest_read(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static int pebs_guest_add(struct perf_event *event, int flags)
+{
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (flags & PERF_EF_START)
+		pebs_guest_start(event, flags);
+	return 0;
+}
+
+/*
+ * No PERF_PMU_CAP_NO_EXCLUDE: perf stat sets exclude_guest by default, and what
+ * we count happens in the host.
+ */
+static struct pmu pebs_guest_pmu = {
+	.module = THIS_MODULE,
+	.task_ctx_nr = perf_sw_context,
+	.capabilities = PERF_PMU_CAP_NO_INTERRUPT,
+	.attr_groups = pmu_groups,
+	.event_init = pebs_guest_event_init,
+	.add = pebs_guest_add,
+	.del = pebs_guest_stop,
+	.start = pebs_guest_start,
+	.stop = pebs_guest_stop,
+	.read = pebs_guest_read,
+};
+
+static const char *const mode_names[] = {
+	[false] = "observe",
+	[true] = "dedicate",
+};
+
+static ssize_t mode_show(struct kobject *kobj, struct kobj_attribute *attr,
+			 char *buf)
+{
+	return sysfs_emit(buf, "%s\n", mode_names[pebs_dedicate_is_on()]);
+}
+
+static ssize_t mode_store(struct kobject *kobj, struct kobj_attribute *attr,
+			  const char *buf, size_t count)
+{
+	char word[16];
+	int mode;
+
+	if (strscpy(word, buf, sizeof(word)) != count)
+		return -EINVAL;
+
+	string_lower(word, word);
+	mode = sysfs_match_string(mode_names, word);
+	if (mode < 0)
+		return mode;
+
+	pebs_dedicate_set(mode);
+	return count;
+}
+
+static struct kobj_attribute mode_attr = __ATTR_RW(mode);
+
+static struct attribute *feature_attrs[] = {
+	&mode_attr.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(feature);
+
+static int check_cpu(struct pmuext_feature *feature)
+{
+	struct x86_pmu_capability pmu;
+
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+		return pmuext_unsupported(feature, "not an Intel CPU");
+
+	/* Before asking for the capabilities, which warns on these. */
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		return pmuext_unsupported(feature,
+			"KVM gives guests no PMU on a hybrid CPU");
+
+	perf_get_x86_pmu_capability(&pmu);
+	if (!boot_cpu_has(X86_FEATURE_PEBS) || !pmu.version)
+		return pmuext_unsupported(feature, "this CPU has no PEBS");
+
+	/*
+	 * A lower version on such a model is a virtual PMU. The kernel takes
+	 * its PEBS to leak into guests, and turns it off at every VM entry.
+	 */
+	if (!pmu.pebs_ept || pmu.version < 5)
+		return pmuext_unsupported(feature,
+			"this kernel offers guests no PEBS on this CPU");
+	return 0;
+}
+
+static int pebs_guest_feature_start(struct pmuext_feature *feature)
+{
+	int err;
+
+	err = check_cpu(feature);
+	if (err)
+		return err;
+
+	err = x86_perf_attach(feature);
+	if (err)
+		return err;
+
+	err = pebs_kvm_start(feature);
+	if (err)
+		return err;
+
+	err = pebs_dedicate_start(feature);
+	if (err)
+		goto stop_kvm;
+
+	err = pebs_entry_start(feature);
+	if (err)
+		goto stop_dedicate;
+
+	err = perf_pmu_register(&pebs_guest_pmu, feature->name, -1);
+	if (err) {
+		pmuext_unsupported(feature, "cannot register its PMU (%pe)",
+				   ERR_PTR(err));
+		goto stop_entry;
+	}
+
+	pebs_dedicate_set(true);
+	return 0;
+
+stop_entry:
+	pebs_entry_stop();
+stop_dedicate:
+	pebs_dedicate_stop();
+stop_kvm:
+	pebs_kvm_stop();
+	return err;
+}
+
+static void pebs_guest_feature_stop(void)
+{
+	perf_pmu_unregister(&pebs_guest_pmu);
+	pebs_entry_stop();
+	pebs_dedicate_stop();
+	pebs_kvm_stop();
+}
+
+struct pmuext_feature pebs_guest_feature = {
+	.name = "pebs_guest",
+	.enabled = &enabled,
+	.start = pebs_guest_feature_start,
+	.stop = pebs_guest_feature_stop,
+	.groups = feature_groups,
+};

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Load and unload, the feature table, and /sys/kernel/pmuext. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+#include <linux/mutex.h>
+
+#include "layout.h"
+#include "pmuext.h"
+
+static struct pmuext_feature *const features[] = {
+	&pebs_guest_feature,
+};
+
+static struct kobject *pmuext_kobj;
+
+/* Guards the status of every feature. Nothing is taken under it. */
+static DEFINE_MUTEX(status_lock);
+
+static __printf(2, 3)
+void set_status(struct pmuext_feature *feature, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	mutex_lock(&status_lock);
+	vsnprintf(feature->status, sizeof(feature->status), fmt, args);
+	mutex_unlock(&status_lock);
+	va_end(args);
+}
+
+void pmuext_active(struct pmuext_feature *feature)
+{
+	set_status(feature, "active");
+}
+
+void pmuext_off(struct pmuext_feature *feature, const char *fmt, ...)
+{
+	va_list args;
+	struct va_format reason = { fmt, &args };
+
+	va_start(args, fmt);
+	set_status(feature, "off: %pV", &reason);
+	va_end(args);
+}
+
+int pmuext_unsupported(struct pmuext_feature *feature, const char *fmt, ...)
+{
+	va_list args;
+	struct va_format reason = { fmt, &args };
+
+	va_start(args, fmt);
+	set_status(feature, "unsupported: %pV", &reason);
+	va_end(args);
+	return -EOPNOTSUPP;
+}
+
+static ssize_t status_show(struct kobject *kobj, struct kobj_attribute *attr,
+			   char *buf)
+{
+	struct pmuext_feature *feature =
+		container_of(attr, struct pmuext_feature, status_attr);
+	ssize_t len;
+
+	mutex_lock(&status_lock);
+	len = sysfs_emit(buf, "%s\n", feature->status);
+	mutex_unlock(&status_lock);
+	return len;
+}
+
+static void feature_start(struct pmuext_feature *feature)
+{
+	int err;
+
+	if (!*feature->enabled) {
+		pmuext_off(feature, "disabled by %s=0", feature->name);
+		return;
+	}
+
+	pmuext_active(feature);
+	if (feature->start(feature))
+		return;
+
+	err = sysfs_create_groups(feature->kobj, feature->groups);
+	if (err) {
+		feature->stop();
+		pmuext_off(feature, "cannot create its sysfs files (%pe)",
+			   ERR_PTR(err));
+		return;
+	}
+	feature->running = true;
+}
+
+static void feature_remove(struct pmuext_feature *feature)
+{
+	if (feature->running) {
+		sysfs_remove_groups(feature->kobj, feature->groups);
+		feature->stop();
+	}
+	kobject_put(feature->kobj);
+}
+
+/* A feature that cannot run is no error: its status file says why. */
+static int feature_add(struct pmuext_feature *feature)
+{
+	int err;
+
+	feature->kobj = kobject_create_and_add(feature->name, pmuext_kobj);
+	if (!feature->kobj)
+		return -ENOMEM;
+
+	feature_start(feature);
+	pr_info("%s: %s\n", feature->name, feature->status);
+
+	feature->status_attr = (struct kobj_attribute)__ATTR_RO(status);
+	sysfs_attr_init(&feature->status_attr.attr);
+	err = sysfs_create_file(feature->kobj, &feature->status_attr.attr);
+	if (err)
+		feature_remove(feature);
+	return err;
+}
+
+static void remove_features(unsigned int count)
+{
+	while (count--)
+		feature_remove(features[count]);
+	kobject_put(pmuext_kobj);
+}
+
+static int __init pmuext_init(void)
+{
+	unsigned int i;
+	int err = 0;
+
+	pmuext_kobj = kobject_create_and_add("pmuext", kernel_kobj);
+	if (!pmuext_kobj)
+		return -ENOMEM;
+
+	for (i = 0; i < ARRAY_SIZE(features); i++) {
+		err = feature_add(features[i]);
+		if (err) {
+			remove_features(i);
+			break;
+		}
+	}
+	pmuext_release_btf();
+	return err;
+}
+module_init(pmuext_init);
+
+static void __exit pmuext_exit(void)
+{
+	remove_features(ARRAY_SIZE(features));
+}
+module_exit(pmuext_exit);
+
+MODULE_DESCRIPTION("Extensions to x86 perf: dedicated PEBS counters for KVM guests");
+MODULE_LICENSE("GPL");
+MODULE_VERSION("0.1.0");
