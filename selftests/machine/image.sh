@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The files inside the emulated machine: a base image, and a job on top.
+
+KERNEL_MODULES="irqbypass kvm kvm-intel msr"
+
+# add_programs ROOT PROGRAM...: installed programs, with their libraries.
+add_programs()
+{
+	local root=$1 program path
+
+	shift
+	for program; do
+		path=$(PATH=/usr/bin:/usr/sbin:$PATH type -P "$program") ||
+			die "$program is not installed: run scripts/install-deps"
+		install -D "$path" "$root/usr/bin/${program##*/}"
+		ldd "$path" 2>/dev/null | grep -o '/[^ ]*' |
+			xargs -r cp -nL --parents -t "$root"
+	done
+}
+
+# Some kernels have a few of the modules built in.
+add_modules()
+{
+	local root=$1 kernel=$2 release name directory
+
+	release=$(cat "$kernel/release")
+	directory=$root/lib/modules/$release
+	mkdir -p "$directory"
+	for name in $KERNEL_MODULES; do
+		find "$kernel/root" -name "$name.ko*" -exec cp -t "$directory" {} +
+	done
+	find "$directory" -name '*.xz' -exec unxz {} +
+	find "$kernel/root" -name 'modules.*' -type f -exec cp -t "$directory" {} +
+	PATH=$PATH:/sbin depmod -b "$root" "$release"
+}
+
+archive()
+{
+	(cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet)
+}
+
+# make_image KERNEL_DIRECTORY FILE
+make_image()
+{
+	local root=$2.root applet
+
+	rm -rf "$root"
+	mkdir -p "$root"/{bin,dev,etc,proc,root,run,sys,tmp}
+	chmod 1777 "$root/tmp"
+	cp /bin/busybox "$root/bin"
+	for applet in $(/bin/busybox --list); do
+		[ "$applet" = busybox ] || ln -s busybox "$root/bin/$applet"
+	done
+	install "$MACHINE/init" "$root"
+	install "$BUILD/machine/machine" "$root/bin"
+	add_programs "$root" perf
+	add_modules "$root" "$1"
+	printf '%s\n' root:x:0:0::/root:/bin/sh \
+		nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
+	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+
+	archive "$root" >"$2"
+	rm -rf "$root"
+}
+
+# What a booted machine's image depends on, to tell when it is out of date.
+image_inputs()
+{
+	cat "$1/release" "$MACHINE"/{init,image.sh} "$BUILD/machine/machine"
+	stat -L -c '%s %Y' /bin/busybox /usr/bin/perf
+}

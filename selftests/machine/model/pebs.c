@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PEBS format 4: adaptive records, written through paging and EPT. */
+#include "job.h"
+#include "msr.h"
+#include "value.h"
+
+#define CFG_MEMORY		BIT(0)
+#define CFG_REGISTERS		BIT(1)
+#define CFG_XMM			BIT(2)
+#define CFG_LBR			BIT(3)
+#define CFG_LBR_ENTRIES(cfg)	(FIELD(cfg, 31, 24) + 1)
+#define CFG_VALID		(GENMASK(3, 0) | GENMASK(31, 24))
+
+/* The sizes of the groups, in words. */
+#define BASIC_WORDS		4
+#define MEMORY_WORDS		4
+#define REGISTER_WORDS		(2 + NR_GPRS)
+#define XMM_WORDS		32
+#define LBR_WORDS		3
+#define MAX_LBR_ENTRIES		32
+
+struct debug_store {
+	u64 branch_trace[4];
+	u64 base;
+	u64 index;
+	u64 end;
+	u64 threshold;
+	u64 reset[NR_GENERAL + NR_FIXED];
+};
+
+struct record {
+	u64 words[BASIC_WORDS + MEMORY_WORDS + REGISTER_WORDS + XMM_WORDS +
+		  LBR_WORDS * MAX_LBR_ENTRIES];
+	u32 size;
+};
+
+/* Latencies, vector registers and branch records are left as zeroes. */
+static void fill_record(struct cpu *cpu, u64 counters, struct record *record)
+{
+	u64 *next = record->words + BASIC_WORDS, cfg = 0;
+	int bit;
+
+	for_each_bit(bit, counters) {
+		if (cpu->pmu.counters[bit].adaptive)
+			cfg = cpu->pmu.pebs.data_cfg;
+	}
+
+	if (cfg & CFG_MEMORY) {
+		if (cpu->step.flags & (STEP_LOAD | STEP_STORE))
+			*next = cpu->step.data_address;
+		next += MEMORY_WORDS;
+	}
+	if (cfg & CFG_REGISTERS) {
+		*next++ = bochs_flags(&cpu->hw);
+		*next++ = *cpu->hw.rip;
+		for (int i = 0; i < NR_GPRS; i++)
+			*next++ = *cpu->hw.gpr[i];
+	}
+	if (cfg & CFG_XMM)
+		next += XMM_WORDS;
+	if (cfg & CFG_LBR)
+		next += LBR_WORDS * min(CFG_LBR_ENTRIES(cfg), MAX_LBR_ENTRIES);
+
+	record->size = (next - record->words) * sizeof(*next);
+	record->words[0] = (u64)record->size << 48 | cfg;
+	record->words[1] = cpu->step.ip;
+	record->words[2] = counters;
+	record->words[3] = bochs_tsc(&cpu->hw);
+}
+
+/* A guest that leaves its own area unmapped takes a page fault instead. */
+static void check_mapped(struct cpu *cpu, u64 address, u32 size)
+{
+	u64 unused;
+
+	if (!cpu->in_guest &&
+	    !(bochs_translate(&cpu->hw, address, &unused) &&
+	      bochs_translate(&cpu->hw, address + size - 1, &unused)))
+		job_fail("CPU %d: PEBS at unmapped address %#lx", cpu->index, address);
+}
+
+static void check_owner(struct cpu *cpu)
+{
+	if (cpu->in_guest != cpu->pmu.pebs.ds_area_is_guests)
+		job_fail("CPU %d: a %s's PEBS record goes through the %s's DS area",
+			 cpu->index, cpu->in_guest ? "guest" : "host",
+			 cpu->in_guest ? "host" : "guest");
+}
+
+/* Only the last write moves the index, so a fault leaves no half record. */
+static void append_record(struct cpu *cpu, u64 counters, struct debug_store *ds)
+{
+	struct pebs *pebs = &cpu->pmu.pebs;
+	struct record record = {};
+
+	fill_record(cpu, counters, &record);
+	if (ds->index < ds->base || ds->index + record.size > ds->end)
+		return;
+
+	check_mapped(cpu, ds->index, record.size);
+	bochs_linear_write(&cpu->hw, ds->index, record.words, record.size);
+	ds->index += record.size;
+	bochs_linear_write(&cpu->hw, pebs->ds_area + offsetof(struct debug_store, index),
+			   &ds->index, sizeof(ds->index));
+
+	pebs->records++;
+	pebs->guest_records += cpu->in_guest;
+}
+
+/*
+ * After an EPT violation the counters stay armed, and the record is taken at
+ * their next event.
+ */
+void pebs_take_record(struct cpu *cpu, u64 counters)
+{
+	struct pmu *pmu = &cpu->pmu;
+	struct debug_store ds;
+	bool interrupt = false;
+	int bit;
+
+	check_owner(cpu);
+	check_mapped(cpu, pmu->pebs.ds_area, sizeof(ds));
+
+	pmu->pebs.writing = true;
+	bochs_linear_read(&cpu->hw, pmu->pebs.ds_area, &ds, sizeof(ds));
+	append_record(cpu, counters, &ds);
+	pmu->pebs.writing = false;
+
+	pmu->pebs.armed &= ~counters;
+	for_each_bit(bit, counters) {
+		int slot = bit < FIRST_FIXED ? bit : NR_GENERAL + bit - FIRST_FIXED;
+
+		pmu->counters[bit].value = ds.reset[slot] & COUNTER_MASK;
+		interrupt |= pmu->counters[bit].interrupts;
+	}
+
+	if (ds.index >= ds.threshold) {
+		pmu->global_status |= STATUS_PEBS_BUFFER;
+		interrupt = true;
+	}
+	if (interrupt)
+		pmu_raise_pmi(cpu);
+}
+
+static bool read_enable(struct cpu *cpu, u32 index, u64 *value)
+{
+	*value = cpu->pmu.pebs.enable;
+	return true;
+}
+
+static bool write_enable(struct cpu *cpu, u32 index, u64 value)
+{
+	if (value & ~ALL_COUNTERS)
+		return false;
+
+	cpu->pmu.pebs.enable = value;
+	cpu->pmu.pebs.armed &= value;
+	return true;
+}
+
+static bool read_data_cfg(struct cpu *cpu, u32 index, u64 *value)
+{
+	*value = cpu->pmu.pebs.data_cfg;
+	return true;
+}
+
+static bool write_data_cfg(struct cpu *cpu, u32 index, u64 value)
+{
+	if (value & ~CFG_VALID)
+		return false;
+
+	cpu->pmu.pebs.data_cfg = value;
+	return true;
+}
+
+static bool read_ds_area(struct cpu *cpu, u32 index, u64 *value)
+{
+	*value = cpu->pmu.pebs.ds_area;
+	return true;
+}
+
+/* A VM entry writes through here too, and then claims the area for its guest. */
+static bool write_ds_area(struct cpu *cpu, u32 index, u64 value)
+{
+	if (!is_canonical(value))
+		return false;
+
+	cpu->pmu.pebs.ds_area = value;
+	cpu->pmu.pebs.ds_area_is_guests = cpu->in_guest;
+	return true;
+}
+
+MSR_TABLE = {
+	{ 0x3f1, 1, read_enable, write_enable },
+	{ 0x3f2, 1, read_data_cfg, write_data_cfg },
+	{ MSR_DS_AREA, 1, read_ds_area, write_ds_area },
+};
+
+VALUE_TABLE = {
+	CPU_TRUTH("pebs.records", pmu.pebs.records),
+	CPU_TRUTH("pebs.guest_records", pmu.pebs.guest_records),
+	CPU_TRUTH("pebs.ept_violations", pmu.pebs.ept_violations),
+};

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "job.h"
+#include "value.h"
+#include "vmx.h"
+
+#define VMCS_ENTRY_MSR_LIST		0x200a
+#define VMCS_GUEST_DEBUGCTL		0x2802
+#define VMCS_GUEST_GLOBAL_CTRL		0x2808
+#define VMCS_HOST_GLOBAL_CTRL		0x2c04
+#define VMCS_PROCESSOR_CONTROLS		0x4002
+#define VMCS_EXIT_CONTROLS		0x400c
+#define VMCS_ENTRY_CONTROLS		0x4012
+#define VMCS_ENTRY_MSR_COUNT		0x4014
+
+#define PROCESSOR_RDPMC_EXITS		BIT(11)
+#define EXIT_LOADS_GLOBAL_CTRL		BIT(12)
+#define ENTRY_LOADS_DEBUGCTL		BIT(2)
+#define ENTRY_LOADS_GLOBAL_CTRL		BIT(13)
+
+#define REASON_RDPMC			15
+#define REASON_EPT_VIOLATION		48
+#define REASON_ENTRY_FAILED		BIT(31)
+
+static bool entry_loads_msr(struct cpu *cpu, u32 number)
+{
+	u64 list = bochs_vmcs_read64(&cpu->hw, VMCS_ENTRY_MSR_LIST);
+	u32 count = bochs_vmcs_read32(&cpu->hw, VMCS_ENTRY_MSR_COUNT);
+
+	for (u32 i = 0; i < count; i++) {
+		u64 entry[2];
+
+		bochs_physical_read(list + i * sizeof(entry), entry, sizeof(entry));
+		if (entry[0] == number)
+			return true;
+	}
+	return false;
+}
+
+static void load_global_ctrl(struct cpu *cpu, u32 field)
+{
+	u64 value = bochs_vmcs_read64(&cpu->hw, field);
+
+	if (value & ~ALL_COUNTERS)
+		job_fail("CPU %d: reserved bits in the VMCS's GLOBAL_CTRL, %#lx",
+			 cpu->index, value);
+	pmu_set_global_ctrl(cpu, value);
+}
+
+void vmx_enter(struct cpu *cpu)
+{
+	u32 controls = bochs_vmcs_read32(&cpu->hw, VMCS_ENTRY_CONTROLS);
+
+	cpu->in_guest = true;
+	if (controls & ENTRY_LOADS_DEBUGCTL)
+		cpu->pmu.debugctl = bochs_vmcs_read64(&cpu->hw, VMCS_GUEST_DEBUGCTL);
+	if (controls & ENTRY_LOADS_GLOBAL_CTRL)
+		load_global_ctrl(cpu, VMCS_GUEST_GLOBAL_CTRL);
+	if (entry_loads_msr(cpu, MSR_DS_AREA))
+		cpu->pmu.pebs.ds_area_is_guests = true;
+}
+
+void vmx_exit(struct cpu *cpu, u32 reason)
+{
+	struct pebs *pebs = &cpu->pmu.pebs;
+
+	/* A pending interrupt ends a guest's run before its first instruction. */
+	if (!cpu->in_guest && !(reason & REASON_ENTRY_FAILED))
+		vmx_enter(cpu);
+
+	cpu->in_guest = false;
+	cpu->vm_exits++;
+	pebs->ept_violations += pebs->writing && reason == REASON_EPT_VIOLATION;
+	pebs->writing = false;
+
+	cpu->pmu.debugctl = 0;
+	if (bochs_vmcs_read32(&cpu->hw, VMCS_EXIT_CONTROLS) & EXIT_LOADS_GLOBAL_CTRL)
+		load_global_ctrl(cpu, VMCS_HOST_GLOBAL_CTRL);
+}
+
+void vmx_check_rdpmc(struct cpu *cpu)
+{
+	if (cpu->in_guest &&
+	    bochs_vmcs_read32(&cpu->hw, VMCS_PROCESSOR_CONTROLS) & PROCESSOR_RDPMC_EXITS)
+		bochs_vm_exit(&cpu->hw, REASON_RDPMC);
+}
+
+VALUE_TABLE = {
+	CPU_TRUTH("vm.exits", vm_exits),
+};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What VM entry and exit do to the PMU, which the emulator leaves out. */
+#ifndef MODEL_VMX_H
+#define MODEL_VMX_H
+
+#include "cpu.h"
+
+/* Called after the entry's MSR list is loaded, and before the exit's. */
+void vmx_enter(struct cpu *cpu);
+void vmx_exit(struct cpu *cpu, u32 reason);
+
+/* Does not return if the hypervisor intercepts RDPMC. */
+void vmx_check_rdpmc(struct cpu *cpu);
+
+#endif /* MODEL_VMX_H */
