@@ -52,9 +52,10 @@ static bool has_guest_pebs(const struct x86_cpu_events *cpuc, unsigned int n)
 }
 
 /*
- * Fill in @claims for the first @n events, and place them. Return false if the
- * choice is better left to the kernel: because they do not fit, or because a
- * precise host event denies the guest PEBS on any counter.
+ * Fill in @claims for the first @n events, and place them. Return false if they
+ * do not fit. Beside a precise host event the guest gets no PEBS on any counter,
+ * so nothing is moved for it. We still place the events then, because the search
+ * may be one that on_pebs_add() caused, and the kernel's can miss a solution.
  */
 static bool plan(const struct x86_cpu_events *cpuc, struct pebs_claim *claims,
 		 unsigned int n)
@@ -74,7 +75,7 @@ static bool plan(const struct x86_cpu_events *cpuc, struct pebs_claim *claims,
 		};
 		host_pebs |= pebs_samples_host(event);
 	}
-	return !host_pebs && pebs_place(claims, n);
+	return pebs_place(claims, n, !host_pebs);
 }
 
 static void retry_later(struct dedicate_cpu *cpu)

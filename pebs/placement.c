@@ -90,14 +90,15 @@ static bool make_room(struct matching *m, unsigned int event, u64 choices)
 }
 
 /* Start from the wishes and the last placement, so that little has to move. */
-static bool seat_all(struct matching *m, unsigned int count)
+static bool seat_all(struct matching *m, unsigned int count, bool wishes)
 {
 	struct pebs_claim *claims = m->claims;
 	unsigned int i;
 
 	for (i = 0; i < count; i++) {
 		claims[i].counter = PEBS_NO_COUNTER;
-		seat_if_free(m, i, claims[i].wish);
+		if (wishes)
+			seat_if_free(m, i, claims[i].wish);
 	}
 	for (i = 0; i < count; i++)
 		if (claims[i].counter == PEBS_NO_COUNTER)
@@ -138,6 +139,7 @@ static void try_wishes(struct matching *m, unsigned int count, bool incumbents)
  * pebs_place() - give each event a counter of its own
  * @claims: the events
  * @count: how many, at most PEBS_NR_COUNTERS
+ * @wishes: false to place every event as if it had no wish
  *
  * A wish never costs another event its place. Within that rule, wishes are
  * granted in turn, first to the events that already have their counter, so that
@@ -145,14 +147,16 @@ static void try_wishes(struct matching *m, unsigned int count, bool incumbents)
  *
  * Return: false if the events do not fit, even with no wish granted.
  */
-bool pebs_place(struct pebs_claim *claims, unsigned int count)
+bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes)
 {
 	struct matching m = { .claims = claims };
 
-	if (!seat_all(&m, count))
+	if (!seat_all(&m, count, wishes))
 		return false;
 
-	try_wishes(&m, count, true);
-	try_wishes(&m, count, false);
+	if (wishes) {
+		try_wishes(&m, count, true);
+		try_wishes(&m, count, false);
+	}
 	return true;
 }

@@ -30,6 +30,6 @@ static inline bool pebs_claim_has_wish(const struct pebs_claim *claim)
 	       (claim->allowed >> claim->wish & 1);
 }
 
-bool pebs_place(struct pebs_claim *claims, unsigned int count);
+bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes);
 
 #endif /* PMUEXT_PEBS_PLACEMENT_H */
