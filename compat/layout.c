@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks of layouts and prototypes against the running kernel's BTF. */
-#include <linux/kernel_read_file.h>
+#include <linux/fs.h>
 #include <linux/percpu.h>
 #include <linux/processor.h>
 #include <linux/sizes.h>
@@ -27,6 +27,45 @@ void pmuext_release_btf(void)
 	btf_data = NULL;
 }
 
+static ssize_t read_whole(struct file *file)
+{
+	loff_t size = i_size_read(file_inode(file)), pos = 0;
+
+	if (!size)
+		return -ENODATA;
+	if (size > BTF_MAX_SIZE)
+		return -EFBIG;
+
+	btf_data = vmalloc(size);
+	if (!btf_data)
+		return -ENOMEM;
+
+	while (pos < size) {
+		ssize_t got = kernel_read(file, btf_data + pos, size - pos, &pos);
+
+		if (got <= 0)
+			return got ?: -EIO;
+	}
+	return size;
+}
+
+/*
+ * kernel_read_file() is for kinds of file that the security modules know, and
+ * IPE warns about any other.
+ */
+static ssize_t read_btf(void)
+{
+	struct file *file = filp_open(BTF_PATH, O_RDONLY, 0);
+	ssize_t size;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+
+	size = read_whole(file);
+	filp_close(file, NULL);
+	return size;
+}
+
 static int parse_btf(size_t size)
 {
 	int err = pmuext_btf_open(&btf, btf_data, size);
@@ -49,21 +88,15 @@ static int need_btf(struct pmuext_feature *feature)
 	if (btf_data)
 		return 0;
 
-	size = kernel_read_file_from_path(BTF_PATH, 0, &btf_data, BTF_MAX_SIZE,
-					  NULL, READING_UNKNOWN);
-	if (size < 0)
-		return pmuext_unsupported(feature,
-			"cannot read the kernel's BTF from %s (%pe)",
-			BTF_PATH, ERR_PTR(size));
+	size = read_btf();
+	err = size < 0 ? size : parse_btf(size);
+	if (!err)
+		return 0;
 
-	err = parse_btf(size);
-	if (err) {
-		pmuext_release_btf();
-		return pmuext_unsupported(feature,
-			"cannot parse the kernel's BTF in %s (%pe)",
-			BTF_PATH, ERR_PTR(err));
-	}
-	return 0;
+	pmuext_release_btf();
+	return pmuext_unsupported(feature, "cannot %s the kernel's BTF in %s (%pe)",
+				  size < 0 ? "read" : "parse", BTF_PATH,
+				  ERR_PTR(err));
 }
 
 static int check_member(struct pmuext_feature *feature, const char *tag,
