@@ -35,6 +35,16 @@ locked()
 	) 9>"$lock"
 }
 
+# unpack_packages DIRECTORY PACKAGE...: their files, with nothing installed.
+unpack_packages()
+(
+	mkdir -p "$1" && cd "$1" && shift &&
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" >&2 || exit
+	for deb in *.deb; do
+		dpkg -x "$deb" . && rm "$deb" || exit
+	done
+)
+
 # depends PACKAGE REGEX: those of a package's dependencies that match.
 depends()
 {

@@ -4,6 +4,13 @@
 # The files inside the emulated machine: a base image, and a job on top.
 
 KERNEL_MODULES="irqbypass kvm kvm-intel msr"
+BUSYBOX=$CACHE/busybox/bin/busybox
+
+# Installing it would replace the busybox in this machine's own initramfs.
+unpack_busybox()
+{
+	[ -e "$BUSYBOX" ] || unpack_packages "$CACHE/busybox" busybox-static
+}
 
 # add_programs ROOT PROGRAM...: installed programs, with their libraries.
 add_programs()
@@ -46,11 +53,12 @@ make_image()
 {
 	local root=$2.root applet
 
+	locked "$CACHE/busybox.lock" unpack_busybox || exit
 	rm -rf "$root"
 	mkdir -p "$root"/{bin,dev,etc,proc,root,run,sys,tmp}
 	chmod 1777 "$root/tmp"
-	cp /bin/busybox "$root/bin"
-	for applet in $(/bin/busybox --list); do
+	cp "$BUSYBOX" "$root/bin"
+	for applet in $("$BUSYBOX" --list); do
 		[ "$applet" = busybox ] || ln -s busybox "$root/bin/$applet"
 	done
 	install "$MACHINE/init" "$root"
@@ -69,5 +77,5 @@ make_image()
 image_inputs()
 {
 	cat "$1/release" "$MACHINE"/{init,image.sh} "$BUILD/machine/machine"
-	stat -L -c '%s %Y' /bin/busybox /usr/bin/perf
+	stat -L -c '%s %Y' /usr/bin/perf
 }

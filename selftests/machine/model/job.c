@@ -81,6 +81,8 @@ s64 job_serve(void)
 	listener = socket(AF_UNIX, SOCK_STREAM, 0);
 	if (bind(listener, &address, sizeof(address)) || listen(listener, SOMAXCONN))
 		job_fail("cannot listen for jobs: %s", strerror(errno));
+	/* The emulator's status line has an alarm, which would cut waits short. */
+	signal(SIGALRM, SIG_IGN);
 	signal(SIGCHLD, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 

@@ -111,7 +111,7 @@ static void append_record(struct cpu *cpu, u64 counters, struct debug_store *ds)
  * After an EPT violation the counters stay armed, and the record is taken at
  * their next event.
  */
-void pebs_take_record(struct cpu *cpu, u64 counters)
+noinline void pebs_take_record(struct cpu *cpu, u64 counters)
 {
 	struct pmu *pmu = &cpu->pmu;
 	struct debug_store ds;

@@ -60,7 +60,7 @@ static void overflow(struct cpu *cpu, int bit)
 		pmu_raise_pmi(cpu);
 }
 
-void pmu_step(struct cpu *cpu)
+noinline void pmu_step(struct cpu *cpu)
 {
 	const struct step *step = &cpu->step;
 	struct pmu *pmu = &cpu->pmu;

@@ -19,6 +19,7 @@ typedef int64_t s64;
 #define PAGE_SIZE		4096ULL
 
 #define unlikely(x)		__builtin_expect(!!(x), 0)
+#define noinline		__attribute__((__noinline__))
 #define __noreturn		__attribute__((noreturn))
 #define __printf(a, b)		__attribute__((format(printf, a, b)))
 

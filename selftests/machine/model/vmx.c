@@ -46,7 +46,7 @@ static void load_global_ctrl(struct cpu *cpu, u32 field)
 	pmu_set_global_ctrl(cpu, value);
 }
 
-void vmx_enter(struct cpu *cpu)
+noinline void vmx_enter(struct cpu *cpu)
 {
 	u32 controls = bochs_vmcs_read32(&cpu->hw, VMCS_ENTRY_CONTROLS);
 
