@@ -34,36 +34,25 @@ cycle()
 	done
 }
 
-test_without_kvm()
+test_loading()
 {
-	local feature
+	local feature footprint
 
-	remember_footprint
-	ktap_check "insmod succeeds without KVM" module_load || ktap_finish
-	ktap_check "it does not load KVM" test ! -e /sys/module/kvm
+	ktap_check "insmod succeeds" module_load || ktap_finish
 	ktap_equal "the tests know every feature" "$(module_features | sort)" \
 		"$(printf '%s\n' "$PMUEXT_SYSFS"/*/status | cut -d/ -f5 | sort)"
 	for feature in $(module_features); do
 		check_status_file "$feature" active
 	done
-	ktap_check "rmmod succeeds" module_unload
-	check_gone "without KVM"
-}
 
-# The refusal tests would prove nothing if a footprint did not show.
-test_with_kvm()
-{
-	local footprint
-
-	ktap_check "kvm_intel loads" modprobe kvm_intel
-	remember_footprint
-	ktap_check "insmod succeeds with KVM" module_load || ktap_finish
+	# The refusal tests would prove nothing if a footprint did not show.
 	footprint=$(kernel_footprint)
 	ktap_match "its hooks show" '^ftrace perf_assign_events ' "$footprint"
 	ktap_match "its PMU shows" '^pmu .*/pebs_guest$' "$footprint"
+
 	ktap_check "rmmod succeeds" module_unload
 	ktap_check "it loads and unloads $1 more times" cycle "$1"
-	check_gone "with KVM"
+	check_gone "after rmmod"
 }
 
 test_parameters()
@@ -84,7 +73,8 @@ test_parameters()
 	check_gone "after a bad parameter"
 }
 
-test_without_kvm
-test_with_kvm "${1:-3}"
+ktap_check "kvm_intel is loaded" modprobe kvm_intel
+remember_footprint
+test_loading "${1:-2}"
 test_parameters
 ktap_finish

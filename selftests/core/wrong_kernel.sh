@@ -63,7 +63,7 @@ check_accepted()
 }
 
 # With KVM there, a feature that wrongly went ahead would arm its hooks.
-ktap_check "kvm_intel loads" modprobe kvm_intel
+ktap_check "kvm_intel is loaded" modprobe kvm_intel
 remember_footprint
 cat $btf >"$work/stock"
 
@@ -74,7 +74,7 @@ check_edit pebs_guest rename perf_assign_events
 check_truncated pebs_guest $(($(stat -c %s "$work/stock") / 2))
 check_truncated pebs_guest 0
 check_no_btf pebs_guest
-check_no_ftrace pebs_guest 'perf_assign_events|x86_pmu_add'
+check_no_ftrace pebs_guest 'perf_assign_events|intel_pmu_pebs_add'
 with_btf "$work/stock" check_accepted "a true copy of the BTF" pebs_guest
 
 rm -r "$work"

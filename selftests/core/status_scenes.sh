@@ -1,0 +1,98 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# status_scenes.sh DIRECTORY: put the machine in one situation after another,
+# and save what pmuext status says in each, for status.sh to judge.
+# shellcheck shell=dash
+set -e
+. ../lib/module.sh
+
+out=$1
+fake=$(mktemp)
+
+# scene NAME
+scene()
+{
+	pmuext status --json >"$out/$1.json"
+}
+
+# scene_in_full NAME: also as text, and as an unprivileged user.
+scene_in_full()
+{
+	scene "$1"
+	pmuext status >"$out/$1.txt"
+	su -s /bin/sh nobody -c "$(command -v pmuext) status --json" \
+		>"$out/$1-nobody.json"
+}
+
+# scene_with_file NAME FILE TEXT: while the file seems to hold this text.
+scene_with_file()
+{
+	printf '%s\n' "$3" >"$fake"
+	mount -o bind "$fake" "$2"
+	scene "$1"
+	umount "$2"
+}
+
+before_loading()
+{
+	local modules security=/sys/kernel/security
+
+	modules=/lib/modules/$(uname -r)/modules.dep
+	[ -e $security/lockdown ] || mount -t securityfs none $security
+	scene_in_full unloaded
+
+	scene_with_file installed "$modules" 'updates/pmuext.ko.xz:'
+	scene_with_file mentioned "$modules" 'not_pmuext.ko: updates/pmuext.ko'
+	scene_with_file lockdown $security/lockdown 'none [integrity] confidentiality'
+	scene_with_file no_modules /proc/sys/kernel/modules_disabled 1
+	scene_with_file no_ftrace /proc/sys/kernel/ftrace_enabled 0
+	scene_with_file no_pmu /sys/module/kvm/parameters/enable_pmu N
+	scene_with_file no_vmx /proc/cpuinfo "$(sed 's/ vmx / /' /proc/cpuinfo)"
+	scene_with_file guest /proc/cpuinfo \
+		"$(sed 's/ pebs / hypervisor /' /proc/cpuinfo)"
+
+	mount -t tmpfs none /sys/kernel/btf
+	scene no_btf
+	umount /sys/kernel/btf
+}
+
+# fake_feature NAME STATUS
+fake_feature()
+{
+	mkdir "$PMUEXT_SYSFS/$1"
+	printf '%s\n' "$2" >"$PMUEXT_SYSFS/$1/status"
+}
+
+another_module()
+{
+	local odd
+
+	odd=$(printf 'a"\\\033\n\377')
+	mount -t tmpfs none "$PMUEXT_SYSFS"
+	fake_feature later 'off: why: not'
+	echo 7 >"$PMUEXT_SYSFS/later/knob"
+	fake_feature strange 'paused: for now'
+	fake_feature "$odd" "unsupported: $odd"
+	fake_feature secret active
+	chmod 600 "$PMUEXT_SYSFS/secret/status"
+	mkdir "$PMUEXT_SYSFS/no_feature"
+	touch "$PMUEXT_SYSFS/file"
+	scene_in_full other
+	umount "$PMUEXT_SYSFS"
+}
+
+before_loading
+
+module_load pebs_guest=0
+scene disabled
+module_unload
+
+module_load
+scene_in_full working
+scene_with_file mismatch "$PMUEXT_SYSFS/pebs_guest/status" 'unsupported: BTF differs'
+echo observe >"$PMUEXT_SYSFS/pebs_guest/mode"
+scene observing
+another_module
+module_unload
+rm "$fake"
