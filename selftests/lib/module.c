@@ -85,8 +85,8 @@ void module_require(const char *name)
 void module_remove(const char *name)
 {
 	remember(name);
-	if (!set_loaded(name, false))
-		ktap_bail("cannot unload %s", name);
+	if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
+		ktap_bail("rmmod %s: %m", name);
 }
 
 void pmuext_require_absent(void)

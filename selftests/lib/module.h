@@ -14,7 +14,7 @@ bool module_is_loaded(const char *name);
 
 /* Loads one of the kernel's modules unless it is there.  Keeps @name. */
 void module_require(const char *name);
-/* Unloads it and what it depends on, until the next module_require(). */
+/* Unloads it, if it is there, but not what it depends on. */
 void module_remove(const char *name);
 
 /* Skips the whole test if somebody else has loaded pmuext. */

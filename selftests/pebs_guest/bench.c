@@ -176,7 +176,11 @@ int main(void)
 	if (!machine_present())
 		ktap_skip_all("needs the emulated machine's instruction count");
 	pebs_trial_setup();
-	module_require("kvm_intel");
+	/*
+	 * On some kernels, the first PEBS event that a CPU sees leaves one more
+	 * MSR to switch at every later VM entry.  Both sides must pay for that.
+	 */
+	measure_exit(&with_pebs);
 
 	stock = measure_all();
 	pmuext_load_feature("pebs_guest");

@@ -106,6 +106,10 @@ static void test_configs(void)
 	ktap_result(refused(&attr, EINVAL), "an unknown event gives EINVAL");
 
 	attr = wanted();
+	attr.exclude_kernel = 1;
+	ktap_result(refused(&attr, EINVAL), "exclude_kernel gives EINVAL");
+
+	attr = wanted();
 	attr.sample_period = 1000;
 	ktap_result(refused(&attr, EOPNOTSUPP), "a period gives EOPNOTSUPP");
 	attr.freq = 1;

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmuext and KVM may come and go in any order. */
+/*
+ * pmuext and KVM may come and go in any order.
+ *
+ * Loading kvm.ko is slow on the emulated machine, so this reloads only
+ * kvm_intel under a running pmuext, unless given the argument "reload-kvm".
+ */
+#include <string.h>
+
 #include "ktap.h"
 #include "module.h"
 #include "pebs_trial.h"
@@ -18,27 +25,37 @@ static void remove_kvm(void)
 	module_remove("kvm");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	pebs_trial_setup();
+	bool reload_kvm = argc == 2 && !strcmp(argv[1], "reload-kvm");
 
+	if (argc > 1 && !reload_kvm)
+		ktap_bail("usage: load_order [reload-kvm]");
+	pebs_trial_setup();
+	module_require("kvm_intel");
+
+	pmuext_load("pebs_guest=0");
+	expect(0, "pebs_guest=0");
+	pmuext_unload();
+
+	pmuext_load_feature("pebs_guest");
+	expect(TRIAL_RECORDS, "KVM loaded before pmuext");
 	remove_kvm();
+	pmuext_unload();
+
 	pmuext_load_feature("pebs_guest");
 	ktap_result(!module_is_loaded("kvm"), "pmuext is active without KVM");
-
 	module_require("kvm_intel");
 	expect(TRIAL_RECORDS, "KVM loaded after pmuext");
 
-	pmuext_unload();
-	pmuext_load("pebs_guest=0");
-	expect(0, "pebs_guest=0");
-
-	pmuext_unload();
-	pmuext_load_feature("pebs_guest");
-	expect(TRIAL_RECORDS, "KVM loaded before pmuext");
-
-	remove_kvm();
+	module_remove("kvm_intel");
 	module_require("kvm_intel");
-	expect(TRIAL_RECORDS, "KVM reloaded");
+	expect(TRIAL_RECORDS, "kvm_intel reloaded");
+
+	if (reload_kvm) {
+		remove_kvm();
+		module_require("kvm_intel");
+		expect(TRIAL_RECORDS, "kvm and kvm_intel reloaded");
+	}
 	ktap_finish();
 }

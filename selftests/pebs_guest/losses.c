@@ -96,6 +96,10 @@ static const struct scenario scenarios[] = {
 		.guest.events = { [1] = EVENT_LOADS, [5] = EVENT_BRANCHES },
 		.denied = EVENT_LOADS,
 		.counters = { [ACTIVE] = 1, [NO_EVENT] = 1 },
+	}, {
+		"a counter that cannot count the event", "dedicate",
+		.guest.events[5] = EVENT_LOADS,
+		.counters[UNSUPPORTED] = 1,
 	},
 };
 
