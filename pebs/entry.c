@@ -96,7 +96,7 @@ classify(const struct x86_cpu_events *cpuc, const struct kvm_pmu *pmu,
 	return PEBS_ACTIVE;
 }
 
-static noinline void count_entry(const struct kvm_pmu *pmu, u64 wanted)
+static noinline void count_each(const struct kvm_pmu *pmu, u64 wanted)
 {
 	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
 	bool host_pebs = host_uses_pebs(cpuc);
@@ -111,14 +111,40 @@ static noinline void count_entry(const struct kvm_pmu *pmu, u64 wanted)
 	}
 }
 
+/*
+ * The usual case, for a quarter of the work: the guest's general counters are
+ * all in place, and no other event on this CPU uses PEBS.
+ */
+static __always_inline bool count_all_active(const struct kvm_pmu *pmu,
+					     u64 wanted)
+{
+	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
+	u64 count = 0;
+
+	if (cpuc->pebs_enabled != wanted || pmu->host_cross_mapped_mask ||
+	    wanted >> ARRAY_SIZE(pmu->gp_counters))
+		return false;
+
+	for (; wanted; wanted &= wanted - 1, count++) {
+		unsigned long idx = __ffs64(wanted);
+
+		if (cpuc->events[idx] != pmu->gp_counters[idx].perf_event)
+			return false;
+	}
+	__this_cpu_add(stats[PEBS_WANTED], count);
+	__this_cpu_add(stats[PEBS_ACTIVE], count);
+	return true;
+}
+
 static void notrace on_vm_entry(unsigned long ip, unsigned long parent_ip,
 				struct ftrace_ops *ops,
 				struct ftrace_regs *fregs)
 {
 	const struct kvm_pmu *pmu = (void *)pmuext_hook_args(fregs)->si;
+	u64 wanted = pmu ? pmu->pebs_enable & pmu->global_ctrl : 0;
 
-	if (pmu && (pmu->pebs_enable & pmu->global_ctrl))
-		count_entry(pmu, pmu->pebs_enable & pmu->global_ctrl);
+	if (wanted && !count_all_active(pmu, wanted))
+		count_each(pmu, wanted);
 }
 
 static struct pmuext_hook entry_hook = {
