@@ -39,6 +39,8 @@ add_modules()
 		find "$kernel/root" -name "$name.ko*" -exec cp -t "$directory" {} +
 	done
 	find "$directory" -name '*.xz' -exec unxz {} +
+	# This drops the signature, which takes longer to check than all the rest.
+	find "$directory" -name '*.ko' -exec objcopy {} \;
 	find "$kernel/root" -name 'modules.*' -type f -exec cp -t "$directory" {} +
 	PATH=$PATH:/sbin depmod -b "$root" "$release"
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The core PMU's registers.  A reserved bit gives #GP. */
 #include "msr.h"
+#include "value.h"
 
 #define SELECT_USER		BIT(16)
 #define SELECT_KERNEL		BIT(17)
@@ -29,6 +30,9 @@
 #define CAP_PEBS_FORMAT(n)	((n) << 8)
 #define CAP_FULL_WIDTH_WRITES	BIT(13)
 #define CAP_PEBS_BASELINE	BIT(14)
+
+/* Accepted and ignored: Linux takes it that Alder Lake has top-down metrics. */
+static u64 extra_global_bits;
 
 static enum event_id general_event(u64 select)
 {
@@ -167,7 +171,7 @@ static bool read_global_ctrl(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_global_ctrl(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~ALL_COUNTERS)
+	if (value & ~(ALL_COUNTERS | extra_global_bits))
 		return false;
 
 	pmu_set_global_ctrl(cpu, value);
@@ -182,7 +186,7 @@ static bool read_status_reset(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_status_reset(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~STATUS_VALID)
+	if (value & ~(STATUS_VALID | extra_global_bits))
 		return false;
 
 	cpu->pmu.global_status &= ~value;
@@ -222,4 +226,8 @@ MSR_TABLE = {
 	{ 0x38f, 1, read_global_ctrl, write_global_ctrl },
 	{ 0x390, 1, read_status_reset, write_status_reset },
 	{ 0x4c1, NR_GENERAL, read_counter, write_counter },
+};
+
+VALUE_TABLE = {
+	GLOBAL_KNOB("pmu.extra_global_bits", extra_global_bits),
 };
