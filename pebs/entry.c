@@ -30,7 +30,7 @@ static unsigned int users;
 
 /* The guest's counter @idx, or NULL if its own control does not enable it. */
 static __always_inline const struct kvm_pmc *
-enabled_counter(const struct kvm_pmu *pmu, unsigned int idx)
+enabled_counter(const struct kvm_pmu *pmu, unsigned long idx)
 {
 	const struct kvm_pmc *pmc;
 
@@ -46,69 +46,93 @@ enabled_counter(const struct kvm_pmu *pmu, unsigned int idx)
 	return NULL;
 }
 
-static __always_inline bool host_uses_pebs(const struct x86_cpu_events *cpuc)
+static bool any_samples_host(const struct x86_cpu_events *cpuc, u64 counters)
 {
-	u64 counters;
-
-	for (counters = cpuc->pebs_enabled; counters; counters &= counters - 1) {
+	for (; counters; counters &= counters - 1) {
 		const struct perf_event *event =
 			READ_ONCE(cpuc->events[__ffs64(counters)]);
 
-		/* Some bits of the register are options and have no event. */
-		if (event && !event->attr.exclude_host)
+		/* Some bits of PEBS_ENABLE are options and have no event. */
+		if (event && pebs_samples_host(event))
 			return true;
 	}
 	return false;
 }
 
-static bool may_use_counter(const struct x86_cpu_events *cpuc,
-			    const struct perf_event *event, unsigned int idx)
+/* @event is running, so it is in the list. */
+static u64 allowed_counters(const struct x86_cpu_events *cpuc,
+			    const struct perf_event *event)
 {
-	int i;
+	long i = cpuc->n_events - 1;
 
-	for (i = 0; i < cpuc->n_events; i++)
-		if (cpuc->event_list[i] == event)
-			return cpuc->event_constraint[i]->idxmsk64 >> idx & 1;
-	return false;
+	while (i && cpuc->event_list[i] != event)
+		i--;
+	return cpuc->event_constraint[i]->idxmsk64;
 }
 
-/* Where several causes hold, name the one that has to be removed first. */
-static __always_inline enum pebs_stat
-classify(const struct x86_cpu_events *cpuc, const struct kvm_pmu *pmu,
-	 const struct kvm_pmc *pmc, bool host_pebs)
+/* The physical counter on which @event runs with PEBS, or -1. */
+static int pebs_counter(const struct x86_cpu_events *cpuc,
+			const struct perf_event *event)
+{
+	int counter = event ? event->hw.idx : -1;
+
+	if (counter < 0 || cpuc->events[counter] != event ||
+	    !event->attr.precise_ip)
+		return -1;
+	return counter;
+}
+
+static enum pebs_stat why_idle(const struct kvm_pmc *pmc)
 {
 	const struct perf_event *event = pmc->perf_event;
-	int counter;
 
 	if (!event || pmc->is_paused || !event->attr.precise_ip)
 		return PEBS_LOST_NO_EVENT;
-
-	counter = event->hw.idx;
-	if (counter < 0 || cpuc->events[counter] != event)
-		return PEBS_LOST_UNSCHEDULED;
-	if (host_pebs)
-		return PEBS_LOST_HOST_PEBS;
-
-	if (counter != pmc->idx && !may_use_counter(cpuc, event, pmc->idx))
-		return PEBS_LOST_UNSUPPORTED;
-	if (counter != pmc->idx || (pmu->host_cross_mapped_mask >> counter & 1))
-		return PEBS_LOST_CROSS_MAPPED;
-	return PEBS_ACTIVE;
+	return PEBS_LOST_UNSCHEDULED;
 }
 
+static __always_inline void count(enum pebs_stat outcome, u64 counters)
+{
+	__this_cpu_add(stats[PEBS_WANTED], counters);
+	__this_cpu_add(stats[outcome], counters);
+}
+
+/* Where several causes hold, count the one that has to be removed first. */
 static noinline void count_each(const struct kvm_pmu *pmu, u64 wanted)
 {
 	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
-	bool host_pebs = host_uses_pebs(cpuc);
+	u64 running = 0, active = 0, unsupported = 0;
+	u64 others = cpuc->pebs_enabled;
 
 	for (; wanted; wanted &= wanted - 1) {
-		const struct kvm_pmc *pmc = enabled_counter(pmu, __ffs64(wanted));
+		unsigned long idx = __ffs64(wanted);
+		const struct kvm_pmc *pmc = enabled_counter(pmu, idx);
+		int counter;
 
 		if (!pmc)
 			continue;
-		__this_cpu_inc(stats[PEBS_WANTED]);
-		__this_cpu_inc(stats[classify(cpuc, pmu, pmc, host_pebs)]);
+
+		counter = pebs_counter(cpuc, pmc->perf_event);
+		if (unlikely(counter < 0)) {
+			count(why_idle(pmc), 1);
+			continue;
+		}
+
+		running++;
+		others &= ~BIT_ULL(counter);
+		if (counter == idx)
+			active += !(pmu->host_cross_mapped_mask >> idx & 1);
+		else if (!(allowed_counters(cpuc, pmc->perf_event) >> idx & 1))
+			unsupported++;
 	}
+
+	if (any_samples_host(cpuc, others)) {
+		count(PEBS_LOST_HOST_PEBS, running);
+		return;
+	}
+	count(PEBS_ACTIVE, active);
+	count(PEBS_LOST_UNSUPPORTED, unsupported);
+	count(PEBS_LOST_CROSS_MAPPED, running - active - unsupported);
 }
 
 /*
@@ -119,20 +143,19 @@ static __always_inline bool count_all_active(const struct kvm_pmu *pmu,
 					     u64 wanted)
 {
 	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
-	u64 count = 0;
+	u64 active = 0;
 
 	if (cpuc->pebs_enabled != wanted || pmu->host_cross_mapped_mask ||
 	    wanted >> ARRAY_SIZE(pmu->gp_counters))
 		return false;
 
-	for (; wanted; wanted &= wanted - 1, count++) {
+	for (; wanted; wanted &= wanted - 1, active++) {
 		unsigned long idx = __ffs64(wanted);
 
 		if (cpuc->events[idx] != pmu->gp_counters[idx].perf_event)
 			return false;
 	}
-	__this_cpu_add(stats[PEBS_WANTED], count);
-	__this_cpu_add(stats[PEBS_ACTIVE], count);
+	count(PEBS_ACTIVE, active);
 	return true;
 }
 
