@@ -29,6 +29,6 @@ struct advice *advise_on_loading(const struct host *host)
 	else
 		advise(&list, "not_installed",
 		       "The module is not installed for the running kernel.",
-		       "Run 'make', then as root 'make install' and 'modprobe pmuext'.");
+		       "Run 'make' in its source tree, then as root 'insmod pmuext.ko'.");
 	return list;
 }

@@ -46,7 +46,7 @@ check_json "the CPU" unloaded '["GenuineIntel",6,106,true,true,false]' \
 	'.cpu | [.vendor, .family, .model, .pebs, .vmx, .hybrid]'
 check_json "KVM" unloaded '[true,true,true]' \
 	'.kvm | [.intel_loaded, .enable_pmu, .offers_pebs]'
-check_text "the text says what to do" unloaded 'modprobe pmuext'
+check_text "the text says what to do" unloaded 'insmod pmuext.ko'
 check_unprivileged unloaded
 
 check_advice unloaded	off not_installed
