@@ -3,8 +3,6 @@
 #include "guest_pebs.h"
 #include "ktap.h"
 
-/* Enabled, in every ring.  The buffer's threshold raises the PMI. */
-#define EVTSEL_COUNT		0x430000
 #define COUNTER_MASK		((1ULL << 48) - 1)
 #define RECORD_SIZE_SHIFT	48
 

@@ -8,6 +8,8 @@
 #include "vm.h"
 
 #define GUEST_PEBS_PERIOD	1000
+/* Enabled, in every ring.  It is the buffer's threshold that raises a PMI. */
+#define EVTSEL_COUNT		0x430000
 
 struct guest_pebs {
 	/* For each counter: EVENT_BRANCHES, EVENT_LOADS, EVENT_STORES or 0. */

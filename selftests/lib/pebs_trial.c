@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "cpu.h"
 #include "event.h"
 #include "ktap.h"
 #include "machine.h"
 #include "module.h"
 #include "pebs_trial.h"
+#include "sysfs.h"
 
 #define STATUS_BUFFER_OVERFLOW	(1ULL << 62)
 
@@ -13,6 +16,14 @@ void pebs_trial_setup(void)
 	pmuext_require_absent();
 	cpu_pin(TRIAL_CPU);
 	cpu_take_priority();
+}
+
+void pebs_trial_set_mode(const char *mode)
+{
+	int err = sysfs_write(mode, PMUEXT_SYSFS "/pebs_guest/mode");
+
+	if (err)
+		ktap_bail("mode %s: %s", mode, strerror(-err));
 }
 
 struct pebs_trial pebs_trial_on(unsigned int counter, enum host_load host)

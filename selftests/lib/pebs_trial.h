@@ -37,6 +37,9 @@ struct pebs_outcome {
  */
 void pebs_trial_setup(void);
 
+/* "dedicate" or "observe". */
+void pebs_trial_set_mode(const char *mode);
+
 /* Branches, which any counter can count, on this one. */
 struct pebs_trial pebs_trial_on(unsigned int counter, enum host_load host);
 

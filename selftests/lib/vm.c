@@ -251,13 +251,25 @@ void vm_destroy(struct vm *vm)
 	free(vm);
 }
 
+void vm_deny_event(struct vm *vm, uint16_t event)
+{
+	union {
+		struct kvm_pmu_event_filter filter;
+		char space[sizeof(struct kvm_pmu_event_filter) + sizeof(__u64)];
+	} deny = { .filter = { .action = KVM_PMU_EVENT_DENY, .nevents = 1 } };
+
+	deny.filter.events[0] = event;
+	kvm_ioctl(vm->fd, KVM_SET_PMU_EVENT_FILTER, &deny);
+}
+
 void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
 	       uint64_t rsi)
 {
 	struct kvm_regs regs = {
 		.rip = guest_address(routine),
 		.rsp = vcpu->stack_top,
-		.rflags = X86_EFLAGS_FIXED,
+		/* With IF clear, Bochs would hold back the host's interrupts. */
+		.rflags = X86_EFLAGS_FIXED | X86_EFLAGS_IF,
 		.rdi = rdi,
 		.rsi = rsi,
 		.r15 = vcpu->mailbox_address,

@@ -48,6 +48,9 @@ struct vm {
 struct vm *vm_create(unsigned int nr_vcpus);
 void vm_destroy(struct vm *vm);
 
+/* Has KVM ignore the guest's counters of this raw event. */
+void vm_deny_event(struct vm *vm, uint16_t event);
+
 /* Where a label of guest_code.S is in every guest. */
 uint64_t guest_address(const char *label);
 

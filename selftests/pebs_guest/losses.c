@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pebs_guest PMU accounts for each PEBS counter at each VM entry. */
-#include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "event.h"
@@ -9,7 +7,6 @@
 #include "machine.h"
 #include "module.h"
 #include "pebs_trial.h"
-#include "sysfs.h"
 
 #define EXITS		50
 #define RECORDS		3
@@ -103,14 +100,6 @@ static const struct scenario scenarios[] = {
 	},
 };
 
-static void set_mode(const char *mode)
-{
-	int err = sysfs_write(mode, PMUEXT_SYSFS "/pebs_guest/mode");
-
-	if (err)
-		ktap_bail("mode %s: %s", mode, strerror(-err));
-}
-
 static void meter_open(struct meter *meter, pid_t task, int cpu)
 {
 	for (int i = 0; i < NR_EVENTS; i++) {
@@ -158,18 +147,6 @@ static bool meter_shows(const struct meter *meter, const char *name,
 	return ok;
 }
 
-static void deny_event(struct vm *vm, uint16_t event)
-{
-	union {
-		struct kvm_pmu_event_filter filter;
-		char space[sizeof(struct kvm_pmu_event_filter) + sizeof(__u64)];
-	} deny = { .filter = { .action = KVM_PMU_EVENT_DENY, .nevents = 1 } };
-
-	deny.filter.events[0] = event;
-	if (ioctl(vm->fd, KVM_SET_PMU_EVENT_FILTER, &deny))
-		ktap_bail("KVM_SET_PMU_EVENT_FILTER: %m");
-}
-
 /* Did as many counters get their records as the PMU called active? */
 static bool records_agree(const struct vcpu *vcpu, const struct scenario *s)
 {
@@ -193,9 +170,9 @@ static void test_scenario(const struct scenario *s, struct meter *cpu,
 	uint64_t entries;
 	bool ok;
 
-	set_mode(s->mode);
+	pebs_trial_set_mode(s->mode);
 	if (s->denied)
-		deny_event(vm, s->denied);
+		vm_deny_event(vm, s->denied);
 	host_events_open(&host, s->host);
 	guest_pebs_start(vcpu, &s->guest);
 
@@ -228,7 +205,7 @@ static void test_two_vms(struct meter *cpu, struct meter *task)
 	uint64_t start, our_entries, their_entries;
 	struct meter other;
 
-	set_mode("observe");
+	pebs_trial_set_mode("observe");
 	guest_pebs_start(&ours->vcpus[0], &lucky);
 	guest_pebs_prepare(&theirs->vcpus[0], &unlucky);
 	vcpu_start_thread(&theirs->vcpus[0], guest_pebs_counters(&unlucky));

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A guest that has lost its counter gets it back without touching its PMU. */
+#include <stdio.h>
+#include <time.h>
+
+#include "event.h"
+#include "ktap.h"
+#include "module.h"
+#include "pebs_trial.h"
+
+/* Twice the time within which the module promises to retry. */
+#define SETTLE_NS	8000000
+
+static const struct guest_pebs on_0 = { .events[0] = EVENT_BRANCHES };
+static const struct guest_pebs on_2 = { .events[2] = EVENT_BRANCHES };
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* Sleeping would reschedule the events, which hides a missing retry. */
+static void settle(void)
+{
+	uint64_t start = now_ns();
+
+	while (now_ns() - start < SETTLE_NS)
+		;
+}
+
+static void expect(struct vm *vm, const struct guest_pebs *pebs,
+		   unsigned int expected, const char *when)
+{
+	int counter = __builtin_ctzll(guest_pebs_counters(pebs));
+	struct vcpu *vcpu = &vm->vcpus[0];
+	struct guest_records records;
+
+	guest_pebs_discard(vcpu);
+	guest_pebs_run(vcpu, TRIAL_RECORDS);
+	records = guest_pebs_records(vcpu, pebs);
+	if (!ktap_result(records.good[counter] == expected && !records.bad,
+			 "%s: %u records", when, expected))
+		ktap_diag("%u good, %u bad", records.good[counter], records.bad);
+}
+
+static struct vm *start_guest(const struct guest_pebs *pebs)
+{
+	struct vm *vm = vm_create(1);
+
+	guest_pebs_start(&vm->vcpus[0], pebs);
+	return vm;
+}
+
+static void test_load(void)
+{
+	struct vm *vm = start_guest(&on_2);
+
+	expect(vm, &on_2, 0, "before insmod");
+	pmuext_load_feature("pebs_guest");
+	expect(vm, &on_2, TRIAL_RECORDS, "after insmod");
+	vm_destroy(vm);
+}
+
+static void test_mode_change(void)
+{
+	struct vm *vm;
+
+	pebs_trial_set_mode("observe");
+	vm = start_guest(&on_2);
+	expect(vm, &on_2, 0, "in observe mode");
+	pebs_trial_set_mode("dedicate");
+	expect(vm, &on_2, TRIAL_RECORDS, "after the change to dedicate");
+	vm_destroy(vm);
+}
+
+static void test_obstacle_ends(enum host_load load)
+{
+	struct host_events host;
+	struct vm *vm;
+
+	host_events_open(&host, load);
+	vm = start_guest(&on_2);
+	expect(vm, &on_2, 0, host_load_name(load));
+	host_events_close(&host);
+	settle();
+	expect(vm, &on_2, TRIAL_RECORDS, "once the host has stopped");
+	vm_destroy(vm);
+}
+
+/*
+ * The guest's counter 1 runs on physical counter 0, and is then filtered out.
+ * KVM goes on counting that as a conflict with the guest's counter 0.
+ */
+static void test_stale_sibling(const char *mode, unsigned int records)
+{
+	struct vm *vm = vm_create(1);
+	struct vcpu *vcpu = &vm->vcpus[0];
+	char when[64];
+
+	pebs_trial_set_mode(mode);
+	guest_pebs_prepare(vcpu, &on_0);
+	vcpu_wrmsr(vcpu, MSR_EVTSEL0 + 1, EVTSEL_COUNT | EVENT_LOADS);
+	vcpu_wrmsr(vcpu, MSR_GLOBAL_CTRL, 0x2);
+	vcpu_wrmsr(vcpu, MSR_GLOBAL_CTRL, 0);
+	vm_deny_event(vm, EVENT_LOADS);
+	vcpu_wrmsr(vcpu, MSR_GLOBAL_CTRL, 0x3);
+	snprintf(when, sizeof(when), "%s, beside a stale index", mode);
+	expect(vm, &on_0, records, when);
+	vm_destroy(vm);
+}
+
+int main(void)
+{
+	pebs_trial_setup();
+	test_load();
+	test_mode_change();
+	test_obstacle_ends(HOST_PRECISE);
+	test_obstacle_ends(HOST_FOUR_LOADS);
+	test_stale_sibling("observe", 0);
+	test_stale_sibling("dedicate", TRIAL_RECORDS);
+	ktap_finish();
+}
