@@ -36,7 +36,7 @@ static int64_t call(enum machine_op op, uint64_t a, const void *b, uint64_t c)
 	return result;
 }
 
-static long long number(const char *text)
+static long long parse(const char *text)
 {
 	char *end;
 	long long value = strtoull(text, &end, 0);
@@ -48,7 +48,7 @@ static long long number(const char *text)
 
 static int cpu_argument(const char *text)
 {
-	return text ? number(text) : MACHINE_ALL_CPUS;
+	return text ? parse(text) : MACHINE_ALL_CPUS;
 }
 
 /* The model writes behind the kernel's back: the pages must be ours alone. */
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
 	if (is(argc, argv, "get", 1, 2))
 		printf("%" PRIu64 "\n", machine_get(argv[2], cpu_argument(argv[3])));
 	else if (is(argc, argv, "set", 2, 3))
-		machine_set(argv[2], cpu_argument(argv[4]), number(argv[3]));
+		machine_set(argv[2], cpu_argument(argv[4]), parse(argv[3]));
 	else if (is(argc, argv, "fetch", 1, 1))
 		return fetch(argv[2]);
 	else if (is(argc, argv, "store", 0, 1))
@@ -155,7 +155,7 @@ int main(int argc, char **argv)
 	else if (is(argc, argv, "serve", 0, 0))
 		call(MACHINE_SERVE, 0, NULL, 0);
 	else if (is(argc, argv, "exit", 1, 1))
-		call(MACHINE_EXIT, number(argv[2]), NULL, 0);
+		call(MACHINE_EXIT, parse(argv[2]), NULL, 0);
 	else
 		errx(EXIT_FAILURE, "bad arguments\n%s", usage);
 	return EXIT_SUCCESS;

@@ -79,7 +79,7 @@ static void vm_exit(u32 index, u32 reason, u64 qualification)
 	vmx_exit(running, reason);
 }
 
-static void reset(u32 index, u32 kind)
+static void on_reset(u32 index, u32 kind)
 {
 	/* Power-on is a reset too, and comes before any processor runs. */
 	if (running && kind == RESET_HARDWARE)
@@ -138,7 +138,7 @@ static const struct {
 	{ "_Z19bx_instr_far_branchjjtmtm", far_branch },
 	{ "_Z18bx_instr_interruptjj", interrupt },
 	{ "_Z15bx_instr_vmexitjjm", vm_exit },
-	{ "_Z14bx_instr_resetjj", reset },
+	{ "_Z14bx_instr_resetjj", on_reset },
 	{ "_ZN8BX_CPU_C20handle_unknown_rdmsrEjPm", read_msr },
 	{ "_ZN8BX_CPU_C20handle_unknown_wrmsrEjm", write_msr },
 	{ "_ZN8BX_CPU_C5RDPMCEP15bxInstruction_c", read_counter },

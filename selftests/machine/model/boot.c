@@ -45,8 +45,6 @@ struct start_info {
 
 #define START_INFO(member) (START_INFO_ADDRESS + offsetof(struct start_info, member))
 
-extern const char boot_stub[], boot_stub_end[];
-
 const char *boot_option(const char *name)
 {
 	const char *value = getenv(name);

@@ -11,6 +11,8 @@
 #ifndef __ASSEMBLER__
 #include "types.h"
 
+extern const char boot_stub[], boot_stub_end[];
+
 /* An environment variable that the machine cannot start without. */
 const char *boot_option(const char *name);
 /* Takes over when the BIOS, having set up the machine, looks for a disk. */

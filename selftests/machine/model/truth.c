@@ -24,17 +24,17 @@ static u64 truth(struct cpu *cpu, size_t which)
 #define TRUTH(name, place, event) \
 	{ name, .offset = (place) * NR_EVENTS + (event), .get = truth }
 
-#define TRUTHS(name, event)				\
-	TRUTH("kernel." name, IN_KERNEL, event),	\
-	TRUTH("user." name, IN_USER, event),		\
-	TRUTH("guest." name, IN_GUEST, event),		\
-	TRUTH("all." name, EVERYWHERE, event)
+#define TRUTHS(where, place)						\
+static const struct value where[] __table(model_values) = {		\
+	TRUTH(#where ".instructions", place, EVENT_INSTRUCTIONS),	\
+	TRUTH(#where ".cycles", place, EVENT_CYCLES),			\
+	TRUTH(#where ".ref_cycles", place, EVENT_REF_CYCLES),		\
+	TRUTH(#where ".branches", place, EVENT_BRANCHES),		\
+	TRUTH(#where ".loads", place, EVENT_LOADS),			\
+	TRUTH(#where ".stores", place, EVENT_STORES),			\
+}
 
-VALUE_TABLE = {
-	TRUTHS("instructions", EVENT_INSTRUCTIONS),
-	TRUTHS("cycles", EVENT_CYCLES),
-	TRUTHS("ref_cycles", EVENT_REF_CYCLES),
-	TRUTHS("branches", EVENT_BRANCHES),
-	TRUTHS("loads", EVENT_LOADS),
-	TRUTHS("stores", EVENT_STORES),
-};
+TRUTHS(kernel, IN_KERNEL);
+TRUTHS(user, IN_USER);
+TRUTHS(guest, IN_GUEST);
+TRUTHS(all, EVERYWHERE);
