@@ -3,7 +3,8 @@
 obj-m := pmuext.o
 
 pmuext-y := pmu_core.o
-pmuext-y += compat/btf.o compat/hook.o compat/layout.o compat/x86_perf.o
+pmuext-y += compat/btf.o compat/hook.o compat/layout.o
+pmuext-y += compat/task_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
 pmuext-y += pebs/dedicate.o pebs/entry.o pebs/kvm.o pebs/placement.o
 

@@ -12,6 +12,7 @@
 #include "pebs/entry.h"
 #include "pebs/kvm.h"
 #include "pmuext.h"
+#include "task_context.h"
 
 static bool enabled = true;
 module_param_named(pebs_guest, enabled, bool, 0444);
@@ -93,6 +94,10 @@ static int pebs_guest_event_init(struct perf_event *event)
 	 */
 	if (event->parent)
 		return 0;
+
+	err = pmuext_prepare_context(event);
+	if (err)
+		return err;
 
 	err = pebs_entry_get();
 	if (!err)
@@ -233,28 +238,29 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 	if (err)
 		return err;
 
-	err = pebs_dedicate_start(feature);
+	/* This arms nothing, so every check precedes the first change. */
+	err = pebs_entry_start(feature);
 	if (err)
 		goto stop_kvm;
 
-	err = pebs_entry_start(feature);
+	err = pebs_dedicate_start(feature);
 	if (err)
-		goto stop_dedicate;
+		goto stop_entry;
 
 	err = perf_pmu_register(&pebs_guest_pmu, feature->name, -1);
 	if (err) {
 		pmuext_unsupported(feature, "cannot register its PMU (%pe)",
 				   ERR_PTR(err));
-		goto stop_entry;
+		goto stop_dedicate;
 	}
 
 	pebs_dedicate_set(true);
 	return 0;
 
-stop_entry:
-	pebs_entry_stop();
 stop_dedicate:
 	pebs_dedicate_stop();
+stop_entry:
+	pebs_entry_stop();
 stop_kvm:
 	pebs_kvm_stop();
 	return err;
@@ -262,9 +268,9 @@ stop_kvm:
 
 static void pebs_guest_feature_stop(void)
 {
-	perf_pmu_unregister(&pebs_guest_pmu);
-	pebs_entry_stop();
+	pmuext_unregister_pmu(&pebs_guest_pmu);
 	pebs_dedicate_stop();
+	pebs_entry_stop();
 	pebs_kvm_stop();
 }
 

@@ -63,29 +63,51 @@ void pmuext_hook_disarm(struct pmuext_hook *hook)
 	WARN_ON_ONCE(unregister_ftrace_function(&hook->ops));
 }
 
-int pmuext_hook_install(struct pmuext_feature *feature,
-			struct pmuext_hook *hook)
+static void explain_arming(struct pmuext_feature *feature,
+			   const struct pmuext_hook *hook, int err)
 {
-	int err = pmuext_hook_prepare(feature, hook);
-
-	if (err)
-		return err;
-
-	err = pmuext_hook_arm(hook);
-	if (!err)
-		return 0;
-
-	pmuext_hook_release(hook);
 	if (err == -EBUSY)
-		return pmuext_unsupported(feature,
+		pmuext_unsupported(feature,
 			"cannot hook %s while kernel.ftrace_enabled is 0",
 			hook->function);
-	return pmuext_unsupported(feature, "cannot hook %s (%pe)",
-				  hook->function, ERR_PTR(err));
+	else
+		pmuext_unsupported(feature, "cannot hook %s (%pe)",
+				   hook->function, ERR_PTR(err));
 }
 
-void pmuext_hook_remove(struct pmuext_hook *hook)
+static void undo(struct pmuext_hook *hooks, size_t armed, size_t prepared)
 {
-	pmuext_hook_disarm(hook);
-	pmuext_hook_release(hook);
+	while (armed--)
+		pmuext_hook_disarm(&hooks[armed]);
+	while (prepared--)
+		pmuext_hook_release(&hooks[prepared]);
+}
+
+int pmuext_hooks_install(struct pmuext_feature *feature,
+			 struct pmuext_hook *hooks, size_t count)
+{
+	size_t i;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		err = pmuext_hook_prepare(feature, &hooks[i]);
+		if (err) {
+			undo(hooks, 0, i);
+			return err;
+		}
+	}
+	for (i = 0; i < count; i++) {
+		err = pmuext_hook_arm(&hooks[i]);
+		if (err) {
+			explain_arming(feature, &hooks[i], err);
+			undo(hooks, i, count);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void pmuext_hooks_remove(struct pmuext_hook *hooks, size_t count)
+{
+	undo(hooks, count, count);
 }

@@ -26,7 +26,7 @@ struct pmuext_hook {
  * All of these sleep, and the caller serialises those on one hook.
  *
  * prepare() checks and finds the function and changes no code; release() undoes
- * it. install() and remove() are the same with arming included. prepare() and
+ * it. install() prepares all of its hooks before it arms any. prepare() and
  * install() are for a feature's start(), and set its status when they fail.
  * When disarm() or remove() returns, the callback is running on no CPU.
  */
@@ -35,8 +35,8 @@ int pmuext_hook_prepare(struct pmuext_feature *feature,
 void pmuext_hook_release(struct pmuext_hook *hook);
 int pmuext_hook_arm(struct pmuext_hook *hook);
 void pmuext_hook_disarm(struct pmuext_hook *hook);
-int pmuext_hook_install(struct pmuext_feature *feature,
-			struct pmuext_hook *hook);
-void pmuext_hook_remove(struct pmuext_hook *hook);
+int pmuext_hooks_install(struct pmuext_feature *feature,
+			 struct pmuext_hook *hooks, size_t count);
+void pmuext_hooks_remove(struct pmuext_hook *hooks, size_t count);
 
 #endif /* PMUEXT_HOOK_H */

@@ -226,16 +226,16 @@ static enum hrtimer_restart on_retry(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static struct pmuext_hook assign_hook = {
-	.function = "perf_assign_events",
-	.signature = "piiiip",
-	.ops.func = on_assign,
-};
-
-static struct pmuext_hook pebs_add_hook = {
-	.function = "intel_pmu_pebs_add",
-	.signature = "p",
-	.ops.func = on_pebs_add,
+static struct pmuext_hook hooks[] = {
+	{
+		.function = "perf_assign_events",
+		.signature = "piiiip",
+		.ops.func = on_assign,
+	}, {
+		.function = "intel_pmu_pebs_add",
+		.signature = "p",
+		.ops.func = on_pebs_add,
+	},
 };
 
 void pebs_dedicate_set(bool on)
@@ -255,7 +255,6 @@ bool pebs_dedicate_is_on(void)
 int pebs_dedicate_start(struct pmuext_feature *feature)
 {
 	unsigned int i;
-	int err;
 
 	for (i = 0; i < PEBS_NR_COUNTERS; i++) {
 		only_counter[i].idxmsk64 = BIT_ULL(i);
@@ -265,14 +264,7 @@ int pebs_dedicate_start(struct pmuext_feature *feature)
 		hrtimer_setup(&per_cpu(dedicate_cpu, i).retry, on_retry,
 			      CLOCK_MONOTONIC, RETRY_MODE);
 
-	err = pmuext_hook_install(feature, &assign_hook);
-	if (err)
-		return err;
-
-	err = pmuext_hook_install(feature, &pebs_add_hook);
-	if (err)
-		pmuext_hook_remove(&assign_hook);
-	return err;
+	return pmuext_hooks_install(feature, hooks, ARRAY_SIZE(hooks));
 }
 
 void pebs_dedicate_stop(void)
@@ -288,6 +280,5 @@ void pebs_dedicate_stop(void)
 
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(dedicate_cpu, cpu).retry);
-	pmuext_hook_remove(&pebs_add_hook);
-	pmuext_hook_remove(&assign_hook);
+	pmuext_hooks_remove(hooks, ARRAY_SIZE(hooks));
 }

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On older kernels a task has one context for all software PMUs. It points at
+ * the PMU of the event that caused it, even one that then failed to open, until
+ * the task is next scheduled in. It holds no reference to that PMU's module.
+ */
+#include <linux/sched/signal.h>
+
+#include "compat.h"
+#include "task_context.h"
+
+#ifdef HAVE_CONTEXT_PMU
+
+/* Have one of the kernel's own events cause the context, which outlives it. */
+int pmuext_prepare_context(struct perf_event *event)
+{
+	struct task_struct *task = event->hw.target;
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *dummy;
+
+	if (!task || event->parent ||
+	    rcu_access_pointer(task->perf_event_ctxp[perf_sw_context]))
+		return 0;
+
+	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+	if (IS_ERR(dummy))
+		return PTR_ERR(dummy);
+	return perf_event_release_kernel(dummy);
+}
+
+/* As the kernel does when it schedules the task in. */
+static void redirect_context(struct task_struct *task, struct pmu *from)
+{
+	struct perf_event_context *ctx =
+		rcu_dereference(task->perf_event_ctxp[perf_sw_context]);
+
+	if (!ctx || READ_ONCE(ctx->pmu) != from)
+		return;
+
+	raw_spin_lock_irq(&ctx->lock);
+	WRITE_ONCE(ctx->pmu, this_cpu_ptr(from->pmu_cpu_context)->ctx.pmu);
+	raw_spin_unlock_irq(&ctx->lock);
+}
+
+/* A set-user-ID exec drops a prepared context, so one may still be ours. */
+static void leave_contexts(struct pmu *pmu)
+{
+	struct task_struct *process, *thread;
+
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		redirect_context(thread, pmu);
+	rcu_read_unlock();
+
+	/* A context is freed by an RCU callback, which reads its PMU. */
+	rcu_barrier();
+}
+
+#else
+
+int pmuext_prepare_context(struct perf_event *event)
+{
+	return 0;
+}
+
+static void leave_contexts(struct pmu *pmu)
+{
+}
+
+#endif /* HAVE_CONTEXT_PMU */
+
+void pmuext_unregister_pmu(struct pmu *pmu)
+{
+	leave_contexts(pmu);
+	perf_pmu_unregister(pmu);
+}
