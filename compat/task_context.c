@@ -24,7 +24,7 @@ int pmuext_prepare_context(struct perf_event *event)
 	struct perf_event *dummy;
 
 	if (!task || event->parent ||
-	    rcu_access_pointer(task->perf_event_ctxp[perf_sw_context]))
+	    READ_ONCE(task->perf_event_ctxp[perf_sw_context]))
 		return 0;
 
 	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
@@ -37,7 +37,7 @@ int pmuext_prepare_context(struct perf_event *event)
 static void redirect_context(struct task_struct *task, struct pmu *from)
 {
 	struct perf_event_context *ctx =
-		rcu_dereference(task->perf_event_ctxp[perf_sw_context]);
+		READ_ONCE(task->perf_event_ctxp[perf_sw_context]);
 
 	if (!ctx || READ_ONCE(ctx->pmu) != from)
 		return;
