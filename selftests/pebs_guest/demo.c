@@ -14,12 +14,13 @@ static const struct {
 	unsigned int counter;
 	enum host_load host;
 	const char *host_text;
+	unsigned int expected;	/* records with pmuext */
 } rows[] = {
-	{ 0, HOST_IDLE, "none" },
-	{ 2, HOST_IDLE, "none" },
-	{ 0, HOST_ONE_EVENT, "1" },
-	{ 1, HOST_THREE_EVENTS, "3" },
-	{ 0, HOST_FOUR_LOADS, "4, which need that counter" },
+	{ 0, HOST_IDLE, "none", TRIAL_RECORDS },
+	{ 2, HOST_IDLE, "none", TRIAL_RECORDS },
+	{ 0, HOST_ONE_EVENT, "1", TRIAL_RECORDS },
+	{ 1, HOST_THREE_EVENTS, "3", TRIAL_RECORDS },
+	{ 0, HOST_FOUR_LOADS, "4, which need that counter", 0 },
 };
 
 static void run_rows(struct pebs_outcome outcomes[])
@@ -44,6 +45,17 @@ static void print_heading(void)
 	       "pinned host events", "stock", "pmuext", "host's counts");
 }
 
+static bool check_records(size_t row, const struct guest_records *records)
+{
+	unsigned int good = records->good[rows[row].counter];
+
+	if (good == rows[row].expected && !records->bad)
+		return true;
+	printf("WRONG: pmuext gave %u good records and %u bad, not %u and 0\n",
+	       good, records->bad, rows[row].expected);
+	return false;
+}
+
 int main(void)
 {
 	struct pebs_outcome stock[NR_ROWS], pmuext[NR_ROWS];
@@ -64,7 +76,7 @@ int main(void)
 		       pmuext[i].records.good[counter],
 		       rows[i].host == HOST_IDLE ? "-" :
 		       host_counted ? "right" : "WRONG");
-		sound &= host_counted && !pmuext[i].records.bad;
+		sound &= check_records(i, &pmuext[i].records) && host_counted;
 	}
 	puts("\nA pinned host event always wins a counter that it cannot do without.");
 	return sound ? EXIT_SUCCESS : EXIT_FAILURE;
