@@ -15,8 +15,6 @@
 #include "module.h"
 #include "pebs_trial.h"
 
-#define GUEST_TURN_US	10000
-
 /* Counter 0, so that PEBS works on the stock kernel too. */
 static const struct guest_pebs with_pebs = { .events[0] = EVENT_BRANCHES };
 static const struct guest_pebs without_pebs;
@@ -25,7 +23,8 @@ struct costs {
 	double exit_without_pebs;
 	double exit_with_pebs;
 	double switch_alone;
-	double switch_beside_vm;
+	double switch_with_vcpu;
+	double switch_with_denied_vcpu;
 };
 
 struct partner {
@@ -95,15 +94,16 @@ static void yield_to_partner(void *unused __attribute__((__unused__)),
 		sched_yield();
 }
 
-/* Two threads of one real-time priority take turns at each sched_yield(). */
+/*
+ * The caller and a thread with counters have one real-time priority, so they
+ * take turns at each sched_yield().
+ */
 static double measure_switch(void)
 {
 	struct partner partner = {};
 	pthread_t thread;
 	double round_trip;
-	int fd[2];
 
-	open_task_counters(fd);
 	sem_init(&partner.ready, 0, 0);
 	errno = pthread_create(&thread, NULL, yield_back, &partner);
 	if (errno)
@@ -115,31 +115,46 @@ static double measure_switch(void)
 	partner.stop = true;
 	pthread_join(thread, NULL);
 	sem_destroy(&partner.ready);
-	close_task_counters(fd);
 	return round_trip / 2;
 }
 
-static void let_guest_sample(struct vcpu *vcpu)
+static double measure_switch_alone(void)
 {
-	guest_pebs_discard(vcpu);
-	usleep(GUEST_TURN_US);
-	if (!count_records(vcpu))
-		ktap_bail("the guest is not sampling");
+	double cost;
+	int fd[2];
+
+	open_task_counters(fd);
+	cost = measure_switch();
+	close_task_counters(fd);
+	return cost;
 }
 
-/* The vCPU shares the CPU, and stays runnable with PEBS on throughout. */
-static double measure_switch_beside_vm(void)
+static void require_sampling(struct vcpu *vcpu, bool expected)
+{
+	guest_pebs_discard(vcpu);
+	guest_pebs_run(vcpu, 1);
+	if (!!count_records(vcpu) != expected)
+		ktap_bail("the guest is %ssampling", expected ? "not " : "");
+}
+
+/*
+ * The caller becomes the vCPU's thread, so each switch moves the guest's event
+ * in or out.  It stays out of the guest meanwhile: the cost of an entry would
+ * only dilute the ratio.
+ */
+static double measure_switch_with_vcpu(enum host_load load, bool sampling)
 {
 	struct vm *vm = vm_create(1);
 	struct vcpu *vcpu = &vm->vcpus[0];
+	struct host_events host;
 	double cost;
 
-	guest_pebs_prepare(vcpu, &with_pebs);
-	vcpu_start_thread(vcpu, guest_pebs_counters(&with_pebs));
-	let_guest_sample(vcpu);
+	host_events_open(&host, load);
+	guest_pebs_start(vcpu, &with_pebs);
+	require_sampling(vcpu, sampling);
 	cost = measure_switch();
-	let_guest_sample(vcpu);
-	vcpu_stop_thread(vcpu);
+	require_sampling(vcpu, sampling);
+	host_events_close(&host);
 	vm_destroy(vm);
 	return cost;
 }
@@ -148,10 +163,12 @@ static struct costs measure_all(void)
 {
 	struct costs costs;
 
-	costs.switch_alone = measure_switch();
+	costs.switch_alone = measure_switch_alone();
 	costs.exit_without_pebs = measure_exit(&without_pebs);
 	costs.exit_with_pebs = measure_exit(&with_pebs);
-	costs.switch_beside_vm = measure_switch_beside_vm();
+	costs.switch_with_vcpu = measure_switch_with_vcpu(HOST_IDLE, true);
+	costs.switch_with_denied_vcpu = measure_switch_with_vcpu(HOST_FOUR_LOADS,
+								 false);
 	return costs;
 }
 
@@ -193,7 +210,10 @@ int main(void)
 	report_with_event_open(&stock);
 	bench_report("context switch with per-task counters, no VM",
 		     stock.switch_alone, loaded.switch_alone, "<=1.01x");
-	bench_report("context switch with per-task counters, beside a sampling VM",
-		     stock.switch_beside_vm, loaded.switch_beside_vm, "<=1.10x");
+	bench_report("context switch with a sampling vCPU",
+		     stock.switch_with_vcpu, loaded.switch_with_vcpu, "<=1.10x");
+	bench_report("context switch with a vCPU that is denied its counter",
+		     stock.switch_with_denied_vcpu, loaded.switch_with_denied_vcpu,
+		     "<=1.10x");
 	return 0;
 }
