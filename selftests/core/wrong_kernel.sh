@@ -17,7 +17,8 @@ with_btf()
 	umount $btf
 }
 
-# check_edit FEATURE EDIT...: see btf_edit.c.
+# check_edit FEATURE EDIT NAME [MEMBER]: see btf_edit.c.  The reason must name
+# what was edited.
 check_edit()
 {
 	local feature="$1"
@@ -25,7 +26,8 @@ check_edit()
 	shift
 	cp "$work/stock" "$work/edited"
 	if ./btf_edit "$work/edited" "$@"; then
-		with_btf "$work/edited" check_refusal "$*" "$feature" BTF
+		with_btf "$work/edited" check_refusal "$*" "$feature" \
+			"BTF.* $2${3:+\\.$3}"
 	else
 		ktap_fail "$*: the BTF can be edited"
 	fi
@@ -69,8 +71,11 @@ cat $btf >"$work/stock"
 
 check_edit pebs_guest move event_constraint weight
 check_edit pebs_guest move cpu_hw_events event_list
+check_edit pebs_guest move kvm_pmu pebs_enable
 check_edit pebs_guest retype perf_assign_events
+check_edit pebs_guest retype perf_guest_get_msrs
 check_edit pebs_guest rename perf_assign_events
+check_edit pebs_guest rename intel_pmu_pebs_add
 check_truncated pebs_guest $(($(stat -c %s "$work/stock") / 2))
 check_truncated pebs_guest 0
 check_no_btf pebs_guest
