@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A guest that has lost its counter gets it back without touching its PMU. */
+/* How a guest that has lost its counter gets it back. */
 #include <stdio.h>
 #include <time.h>
 
@@ -90,6 +90,24 @@ static void test_obstacle_ends(enum host_load load)
 	vm_destroy(vm);
 }
 
+/* With no counter at all for KVM's event, it takes the guest to revive it. */
+static void test_error_state(void)
+{
+	const struct guest_pebs loads = { .events[2] = EVENT_LOADS };
+	struct host_events host;
+	struct vm *vm;
+
+	host_events_open(&host, HOST_FOUR_LOADS);
+	vm = start_guest(&loads);
+	host_events_close(&host);
+	settle();
+	expect(vm, &loads, 0, "in the error state");
+	vcpu_wrmsr(&vm->vcpus[0], MSR_GLOBAL_CTRL, 0);
+	vcpu_wrmsr(&vm->vcpus[0], MSR_GLOBAL_CTRL, guest_pebs_counters(&loads));
+	expect(vm, &loads, TRIAL_RECORDS, "once the guest has restarted it");
+	vm_destroy(vm);
+}
+
 /*
  * The guest's counter 1 runs on physical counter 0, and is then filtered out.
  * KVM goes on counting that as a conflict with the guest's counter 0.
@@ -109,6 +127,11 @@ static void test_stale_sibling(const char *mode, unsigned int records)
 	vcpu_wrmsr(vcpu, MSR_GLOBAL_CTRL, 0x3);
 	snprintf(when, sizeof(when), "%s, beside a stale index", mode);
 	expect(vm, &on_0, records, when);
+
+	if (!records) {
+		pebs_trial_set_mode("dedicate");
+		expect(vm, &on_0, TRIAL_RECORDS, "the same guest, once dedicated");
+	}
 	vm_destroy(vm);
 }
 
@@ -119,6 +142,7 @@ int main(void)
 	test_mode_change();
 	test_obstacle_ends(HOST_PRECISE);
 	test_obstacle_ends(HOST_FOUR_LOADS);
+	test_error_state();
 	test_stale_sibling("observe", 0);
 	test_stale_sibling("dedicate", TRIAL_RECORDS);
 	ktap_finish();
