@@ -8,7 +8,7 @@
  *
  *  - on_assign() steers the search.
  *  - on_pebs_add() makes sure that there is a search when a guest's event comes
- *    in with the wrong counter as its last.
+ *    in with the wrong counter as its last, unless it would plainly be in vain.
  *  - Nothing is rescheduled when an event leaves. So while a guest goes
  *    without, a timer looks whether its counter has become available.
  *
@@ -165,6 +165,40 @@ static void drop_stale_claims(const struct perf_event *event, int counter)
 			other->hw.idx = -1;
 }
 
+/*
+ * Whether @counter is in a set that its holder cannot leave, and that has as
+ * many events confined to it as it has counters. No placement frees it then.
+ * This is far cheaper than a search, but does not find every conflict.
+ */
+static bool plainly_needed(const struct x86_cpu_events *cpuc, int counter)
+{
+	unsigned int i, confined = 0, n = cpuc->n_events;
+	u64 set = 0;
+
+	/* The events of the group that is being added have no constraint yet. */
+	while (n && !cpuc->event_constraint[n - 1])
+		n--;
+
+	for (i = 0; i < n && !set; i++)
+		if (cpuc->event_list[i]->hw.idx == counter)
+			set = cpuc->event_constraint[i]->idxmsk64;
+	if (!(set & BIT_ULL(counter)))
+		return false;
+
+	for (i = 0; i < n; i++)
+		confined += !(cpuc->event_constraint[i]->idxmsk64 & ~set);
+	return confined >= hweight64(set);
+}
+
+/* Spare a guest that stays denied a search at each of its context switches. */
+static void request_counter(struct perf_event *event, int counter)
+{
+	if (plainly_needed(this_cpu_ptr(x86_perf_cpu_events), counter))
+		retry_later(this_cpu_ptr(&dedicate_cpu));
+	else
+		event->hw.idx = -1;	/* it holds none yet, so it can look new */
+}
+
 static noinline void prepare_add(struct perf_event *event)
 {
 	const struct kvm_pmc *pmc = pebs_kvm_counter(event);
@@ -172,9 +206,8 @@ static noinline void prepare_add(struct perf_event *event)
 	if (!pmc || !READ_ONCE(dedicating))
 		return;
 
-	/* It holds no counter yet, so it can be made to look new. */
 	if (event->hw.idx != pmc->idx)
-		event->hw.idx = -1;
+		request_counter(event, pmc->idx);
 	drop_stale_claims(event, pmc->idx);
 }
 
@@ -209,11 +242,17 @@ static void repair_this_cpu(void *unused)
 	planned = plan(cpuc, cpu->claims, n);
 	for (i = 0; i < n; i++) {
 		const struct pebs_claim *claim = &cpu->claims[i];
+		struct kvm_pmc *pmc;
 
-		if (!pebs_claim_has_wish(claim) || claim->last == claim->wish)
+		if (!pebs_claim_has_wish(claim))
+			continue;
+
+		/* An event in its place can still suffer from a stale claim. */
+		pmc = pebs_kvm_counter(cpuc->event_list[i]);
+		if (claim->last == claim->wish && !pebs_kvm_is_masked(pmc))
 			continue;
 		if (planned && claim->counter == claim->wish)
-			pebs_kvm_reprogram(pebs_kvm_counter(cpuc->event_list[i]));
+			pebs_kvm_reprogram(pmc);
 		else
 			retry_later(cpu);
 	}

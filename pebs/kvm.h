@@ -27,6 +27,12 @@ static inline struct kvm_pmc *pebs_kvm_counter(const struct perf_event *event)
 	return event->overflow_handler_context;
 }
 
+/* Did KVM find a conflict over this counter at the last VM entry? */
+static inline bool pebs_kvm_is_masked(const struct kvm_pmc *pmc)
+{
+	return pmc->vcpu->arch.pmu.host_cross_mapped_mask & BIT_ULL(pmc->idx);
+}
+
 /* While such an event runs, the kernel gives no guest on that CPU any PEBS. */
 static inline bool pebs_samples_host(const struct perf_event *event)
 {
