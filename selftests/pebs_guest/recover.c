@@ -2,6 +2,7 @@
 /* How a guest that has lost its counter gets it back. */
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "event.h"
 #include "ktap.h"
@@ -84,6 +85,8 @@ static void test_obstacle_ends(enum host_load load)
 	host_events_open(&host, load);
 	vm = start_guest(&on_2);
 	expect(vm, &on_2, 0, host_load_name(load));
+	/* The retry lapses while the vCPU sleeps, and must resume with it. */
+	usleep(SETTLE_NS / 1000);
 	host_events_close(&host);
 	settle();
 	expect(vm, &on_2, TRIAL_RECORDS, "once the host has stopped");
