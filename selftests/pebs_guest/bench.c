@@ -25,6 +25,7 @@ struct costs {
 	double switch_alone;
 	double switch_with_vcpu;
 	double switch_with_denied_vcpu;
+	double switch_with_host_pebs;
 };
 
 struct partner {
@@ -169,6 +170,7 @@ static struct costs measure_all(void)
 	costs.switch_with_vcpu = measure_switch_with_vcpu(HOST_IDLE, true);
 	costs.switch_with_denied_vcpu = measure_switch_with_vcpu(HOST_FOUR_LOADS,
 								 false);
+	costs.switch_with_host_pebs = measure_switch_with_vcpu(HOST_PRECISE, false);
 	return costs;
 }
 
@@ -214,6 +216,9 @@ int main(void)
 		     stock.switch_with_vcpu, loaded.switch_with_vcpu, "<=1.10x");
 	bench_report("context switch with a vCPU that is denied its counter",
 		     stock.switch_with_denied_vcpu, loaded.switch_with_denied_vcpu,
+		     "<=1.10x");
+	bench_report("context switch with a vCPU beside a precise host event",
+		     stock.switch_with_host_pebs, loaded.switch_with_host_pebs,
 		     "<=1.10x");
 	return 0;
 }
