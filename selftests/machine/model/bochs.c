@@ -125,7 +125,12 @@ void bochs_cpu_attach(struct bochs_cpu *hw, int index)
 		hw->gpr[i] = variable(cpu, gpr_names[i]);
 	hw->cpl = variable(cpu, "CS.dpl");
 	hw->cr0 = variable(cpu, "CR0");
+	hw->cr3 = variable(cpu, "CR3");
 	hw->cr4 = variable(cpu, "CR4");
+	hw->code_64 = variable(cpu, "CS.l");
+	hw->code_32 = variable(cpu, "CS.d_b");
+	hw->in_smm = variable(cpu, "in_smm");
+	hw->in_vmx = variable(cpu, "VMX.in_vmx");
 	hw->lvtpc = variable(cpu, "local_apic.lvt2");
 	hw->in_guest = variable(cpu, "VMX.in_vmx_guest");
 	hw->flags_param = param(cpu, "EFLAGS");

@@ -19,9 +19,14 @@ struct bochs_cpu {
 	u64 *gpr[NR_GPRS];
 	u8 *cpl;
 	u32 *cr0;
+	u64 *cr3;
 	u32 *cr4;
+	bool *code_64;
+	bool *code_32;
 	u32 *lvtpc;
+	bool *in_vmx;
 	bool *in_guest;
+	bool *in_smm;
 	void *flags_param;
 };
 
@@ -38,6 +43,9 @@ enum branch_kind {
 	BRANCH_INDIRECT_CALL,
 	BRANCH_RETURN,
 	BRANCH_FAR,
+	/* An interrupt, a fault or a VM exit. */
+	BRANCH_ASYNC,
+	BRANCH_NONE,
 };
 
 int bochs_cpu_count(void);

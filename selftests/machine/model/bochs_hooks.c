@@ -10,6 +10,7 @@
 
 /* The emulator's own numbers. */
 #define FIRST_NEAR_BRANCH		10
+#define SOFT_INTERRUPT			16
 #define ACCESS_READ			0
 #define ACCESS_WRITE			1
 #define ACCESS_READ_WRITE		3
@@ -52,9 +53,9 @@ static void near_branch(u32 index, u32 kind, u64 from, u64 to)
 	cpu_note_branch(running, BRANCH_JUMP + kind - FIRST_NEAR_BRANCH);
 }
 
-static void far_branch(u32 index)
+static void far_branch(u32 index, u32 kind)
 {
-	cpu_note_branch(running, BRANCH_FAR);
+	cpu_note_branch(running, kind == SOFT_INTERRUPT ? BRANCH_ASYNC : BRANCH_FAR);
 }
 
 static void memory_access(u32 index, u64 linear, u64 physical, u32 size,

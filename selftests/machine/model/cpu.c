@@ -25,6 +25,9 @@ void cpu_begin_step(struct cpu *cpu)
 	step->flags = 0;
 	step->user = *cpu->hw.cpl;
 	step->place = cpu->in_guest ? IN_GUEST : step->user;
+
+	if (unlikely(cpu->flow.followers))
+		flow_begin_step(cpu);
 }
 
 /* Not called for an instruction that faults or causes a VM exit. */
@@ -36,6 +39,10 @@ void cpu_end_step(struct cpu *cpu)
 		step->flags |= STEP_RETIRED;
 	cpu->steps[step->place][step->flags]++;
 
+	if (unlikely((u32)*cpu->hw.gpr[RCX] == MSR_VMX_MISC))
+		vmx_amend_misc(cpu);
+	if (unlikely(cpu->flow.followers))
+		flow_end_step(cpu);
 	if (pmu_is_busy(&cpu->pmu))
 		pmu_step(cpu);
 }
@@ -73,6 +80,7 @@ void machine_main(void)
 	for (int i = 0; i < nr_cpus; i++) {
 		cpus[i].index = i;
 		bochs_cpu_attach(&cpus[i].hw, i);
+		pt_init(&cpus[i].pt);
 	}
 	values_apply_settings(boot_option("MACHINE_SETTINGS"));
 	console_init();

@@ -4,7 +4,9 @@
 #define MODEL_CPU_H
 
 #include "bochs.h"
+#include "flow.h"
 #include "pmu.h"
+#include "pt.h"
 
 #define MAX_CPUS		2
 #define MAX_PLAIN_MSRS		256
@@ -58,7 +60,10 @@ struct cpu {
 	u64 msr_writes;
 	u64 plain_msrs[MAX_PLAIN_MSRS];
 
+	struct flow flow;
+	struct watch watch;
 	struct pmu pmu;
+	struct pt pt;
 };
 
 extern struct cpu cpus[MAX_CPUS];
@@ -70,6 +75,10 @@ __noreturn void machine_main(void);
 
 void cpu_begin_step(struct cpu *cpu);
 void cpu_end_step(struct cpu *cpu);
+
+/* These raise no fault, and return false if a page is not mapped. */
+bool cpu_peek(struct cpu *cpu, u64 linear, void *data, size_t size);
+bool cpu_poke(struct cpu *cpu, u64 linear, void *data, size_t size);
 
 static inline bool cpu_may_go_on(struct cpu *cpu)
 {

@@ -24,6 +24,7 @@
 #define LEAF1_EDX_THERMAL	(BIT(22) | BIT(29))
 #define LEAF6_EAX_ARAT		BIT(2)
 #define LEAF7_EBX_FAST_MOVSB	BIT(9)
+#define LEAF7_EBX_TRACE		BIT(25)
 #define LEAF7_EDX_HYBRID	BIT(15)
 #define LEAF13_EAX_XSAVEOPT	BIT(0)
 
@@ -99,6 +100,8 @@ void cpuid_answer(struct cpu *cpu, u32 leaf, u32 subleaf, struct cpuid_regs *reg
 	case 0x07:
 		/* The emulator moves one element a step: bytes are the slow way. */
 		regs->ebx &= ~LEAF7_EBX_FAST_MOVSB;
+		if (!subleaf)
+			regs->ebx |= LEAF7_EBX_TRACE;
 		if (hybrid && !subleaf)
 			regs->edx |= LEAF7_EDX_HYBRID;
 		break;
@@ -112,6 +115,9 @@ void cpuid_answer(struct cpu *cpu, u32 leaf, u32 subleaf, struct cpuid_regs *reg
 		/* Linux warns about the emulator's sizes for the compact format. */
 		if (subleaf == 1)
 			*regs = (struct cpuid_regs){ .eax = LEAF13_EAX_XSAVEOPT };
+		break;
+	case 0x14:
+		pt_cpuid(&cpu->pt, subleaf, regs);
 		break;
 	case 0x15:
 		*regs = (struct cpuid_regs){ 1, TSC_HZ / CRYSTAL_HZ, CRYSTAL_HZ };

@@ -10,22 +10,6 @@
 
 static u8 transfer[MAX_TRANSFER];
 
-static bool copy(struct cpu *cpu, u64 linear, void *data, size_t size, bool in)
-{
-	for (size_t done = 0, part; done < size; done += part) {
-		u64 physical;
-
-		if (!bochs_translate(&cpu->hw, linear + done, &physical))
-			return false;
-		part = min(size - done, PAGE_SIZE - physical % PAGE_SIZE);
-		if (in)
-			bochs_physical_write(physical, data + done, part);
-		else
-			bochs_physical_read(physical, data + done, part);
-	}
-	return true;
-}
-
 static s64 call_by_name(struct cpu *cpu, u32 op, u64 address, u64 a, u64 b)
 {
 	char name[MACHINE_NAME_MAX];
@@ -34,7 +18,7 @@ static s64 call_by_name(struct cpu *cpu, u32 op, u64 address, u64 a, u64 b)
 	do {
 		if (length == sizeof(name))
 			return -ENAMETOOLONG;
-		if (!copy(cpu, address + length, &name[length], 1, false))
+		if (!cpu_peek(cpu, address + length, &name[length], 1))
 			return -EFAULT;
 	} while (name[length++]);
 
@@ -49,13 +33,13 @@ static s64 read_in(struct cpu *cpu, u64 file, u64 buffer, u64 size)
 {
 	s64 got = job_read(file, transfer, min(size, MAX_TRANSFER));
 
-	return got > 0 && !copy(cpu, buffer, transfer, got, true) ? -EFAULT : got;
+	return got > 0 && !cpu_poke(cpu, buffer, transfer, got) ? -EFAULT : got;
 }
 
 static s64 write_out(struct cpu *cpu, u64 file, u64 buffer, u64 size)
 {
 	size = min(size, MAX_TRANSFER);
-	if (!copy(cpu, buffer, transfer, size, false))
+	if (!cpu_peek(cpu, buffer, transfer, size))
 		return -EFAULT;
 	return job_write(file, transfer, size);
 }

@@ -26,6 +26,7 @@ static int files[MAX_FILES];
 void job_exit(u8 status)
 {
 	console_flush();
+	fflush(NULL);
 	if (client >= 0)
 		send(client, &status, sizeof(status), MSG_NOSIGNAL);
 	_exit(status);
@@ -98,6 +99,22 @@ s64 job_serve(void)
 		close(connection);
 	}
 	_exit(0);
+}
+
+FILE *job_create(const char *name_format, ...)
+{
+	char name[MACHINE_NAME_MAX];
+	va_list args;
+	FILE *file;
+
+	va_start(args, name_format);
+	vsnprintf(name, sizeof(name), name_format, args);
+	va_end(args);
+
+	file = fopen(name, "w");
+	if (!file)
+		job_fail("cannot create %s: %s", name, strerror(errno));
+	return file;
 }
 
 static s64 or_errno(s64 result)

@@ -31,7 +31,7 @@ static u64 select_cpus(const struct value *value, int cpu)
 {
 	if (cpu < MACHINE_ALL_CPUS || cpu >= nr_cpus)
 		return 0;
-	if (value->global)
+	if (value->global || value->once)
 		return BIT(0);
 	return cpu == MACHINE_ALL_CPUS ? BIT(nr_cpus) - 1 : BIT(cpu);
 }

@@ -17,6 +17,9 @@
 #define ENTRY_LOADS_DEBUGCTL		BIT(2)
 #define ENTRY_LOADS_GLOBAL_CTRL		BIT(13)
 
+#define MISC_TRACE_IN_VMX		BIT(14)
+#define OPCODE_RDMSR			0x320f
+
 #define REASON_RDPMC			15
 #define REASON_EPT_VIOLATION		48
 #define REASON_ENTRY_FAILED		BIT(31)
@@ -75,6 +78,17 @@ void vmx_exit(struct cpu *cpu, u32 reason)
 	cpu->pmu.debugctl = 0;
 	if (bochs_vmcs_read32(&cpu->hw, VMCS_EXIT_CONTROLS) & EXIT_LOADS_GLOBAL_CTRL)
 		load_global_ctrl(cpu, VMCS_HOST_GLOBAL_CTRL);
+}
+
+/* The emulator has this MSR itself, so its answer is changed afterwards. */
+noinline void vmx_amend_misc(struct cpu *cpu)
+{
+	u16 opcode;
+
+	if (!cpu->pt.no_vmx && !cpu->in_guest &&
+	    cpu_peek(cpu, cpu->step.ip, &opcode, sizeof(opcode)) &&
+	    opcode == OPCODE_RDMSR)
+		*cpu->hw.gpr[RAX] |= MISC_TRACE_IN_VMX;
 }
 
 void vmx_check_rdpmc(struct cpu *cpu)

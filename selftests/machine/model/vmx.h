@@ -5,11 +5,14 @@
 
 #include "cpu.h"
 
+#define MSR_VMX_MISC	0x485
+
 /* Called after the entry's MSR list is loaded, and before the exit's. */
 void vmx_enter(struct cpu *cpu);
 void vmx_exit(struct cpu *cpu, u32 reason);
 
 /* Does not return if the hypervisor intercepts RDPMC. */
 void vmx_check_rdpmc(struct cpu *cpu);
+void vmx_amend_misc(struct cpu *cpu);
 
 #endif /* MODEL_VMX_H */
