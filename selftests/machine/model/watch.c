@@ -40,12 +40,13 @@ void watch_end_step(struct cpu *cpu)
 
 static int add_function(struct cpu *unused, size_t offset, u64 address)
 {
-	if (!address)
-		nr_functions = 0;
-	else if (nr_functions == MAX_WATCHED)
+	if (address && nr_functions == MAX_WATCHED)
 		return -ENOSPC;
-	else
+
+	if (address)
 		functions[nr_functions++] = address;
+	else
+		nr_functions = 0;
 
 	for (int i = 0; i < nr_cpus; i++) {
 		cpus[i].flow.watched_frame = 0;
