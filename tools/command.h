@@ -27,6 +27,7 @@ struct command {
 };
 
 extern const struct command status_command;
+extern const struct command run_command;
 
 /*
  * The running command's next option, or -1 with optind at its first operand.
@@ -36,5 +37,8 @@ int next_option(int argc, char **argv);
 
 /* Says "@problem '@argument'", points to --help and exits. */
 __noreturn void usage_error(const char *problem, const char *argument);
+
+/* Exits with @status, or with an error if any output was lost. */
+__noreturn void finish(int status);
 
 #endif

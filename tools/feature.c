@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "feature.h"
+#include "text.h"
 #include "util.h"
 
 static const struct advisor {
@@ -26,6 +27,16 @@ static const char not_loaded[] = "the module is not loaded";
 const char *feature_state_name(enum feature_state state)
 {
 	return state_names[state];
+}
+
+const char *feature_attribute(const struct feature *feature, const char *name)
+{
+	const struct feature_attribute *file;
+
+	for (file = feature->attributes; file; file = file->next)
+		if (!strcmp(file->name, name))
+			return file->value;
+	return NULL;
 }
 
 void feature_rule_out(struct feature *feature, const char *reason)
@@ -104,7 +115,7 @@ static struct feature *read_feature(const char *name)
 	return feature;
 }
 
-static struct feature *absent_feature(const char *name, const struct host *host)
+static struct feature *absent_feature(const char *name)
 {
 	struct feature *feature = xreallocarray(NULL, 1, sizeof(*feature));
 
@@ -113,13 +124,25 @@ static struct feature *absent_feature(const char *name, const struct host *host)
 		.state = FEATURE_OFF,
 		.reason = not_loaded,
 	};
-	if (host->module.loaded) {
+	if (sysfs_exists(PMUEXT_SYSFS)) {
 		feature->reason = "the loaded module does not have it";
 		advise(&feature->advice, "old_module",
 		       "The loaded module is older than this command.",
 		       "Install the module that came with it, and " RELOAD_MODULE ".");
 	}
 	return feature;
+}
+
+struct feature *feature_require(const char *name)
+{
+	struct feature *feature = read_feature(name) ?: absent_feature(name);
+
+	if (feature->state == FEATURE_ACTIVE)
+		return feature;
+	fprintf(stderr, "pmuext: %s is not active: ", name);
+	text_print(stderr, feature->reason ?: feature_state_name(feature->state));
+	fputs("\nTry 'pmuext status'.\n", stderr);
+	exit(EXIT_FAILURE);
 }
 
 static bool has_advisor(const char *name)
@@ -141,7 +164,7 @@ struct feature *features_probe(const struct host *host)
 	for (size_t i = 0; i < ARRAY_SIZE(advisors); i++) {
 		const char *name = advisors[i].feature;
 
-		*tail = read_feature(name) ?: absent_feature(name, host);
+		*tail = read_feature(name) ?: absent_feature(name);
 		advisors[i].advise(*tail, host);
 		tail = &(*tail)->next;
 	}

@@ -32,6 +32,12 @@ struct feature {
 /* The features that this command knows, then any others in the module. */
 struct feature *features_probe(const struct host *host);
 
+/* For a command that needs the feature: exits, saying why, unless it is active. */
+struct feature *feature_require(const char *name);
+
+/* The text of a file beside its status, or NULL. */
+const char *feature_attribute(const struct feature *feature, const char *name);
+
 const char *feature_state_name(enum feature_state state);
 
 /*

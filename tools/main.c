@@ -6,12 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/auxv.h>
 
 #include "command.h"
 #include "text.h"
 
 static const struct command *const commands[] = {
 	&status_command,
+	&run_command,
 };
 
 static const struct option common_options[] = { HELP_OPTION, VERSION_OPTION, {} };
@@ -24,7 +26,7 @@ static const char common_help[] =
 static const struct command *running;
 
 /* Output that did not arrive, say on a full disk, must not look like success. */
-static __noreturn void finish(int status)
+void finish(int status)
 {
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
@@ -92,6 +94,9 @@ static const struct command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+	/* It runs what its caller names, so it must have nothing to lend. */
+	if (getauxval(AT_SECURE))
+		errx(EXIT_FAILURE, "refusing to run setuid, setgid or with file capabilities");
 	setlocale(LC_CTYPE, "");
 
 	next_option(argc, argv);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -30,4 +31,13 @@ int text_print(FILE *out, const char *text)
 		text += length;
 	}
 	return columns;
+}
+
+void text_warn(const char *problem, const char *text)
+{
+	int error = errno;
+
+	fprintf(stderr, "pmuext: %s '", problem);
+	text_print(stderr, text);
+	fprintf(stderr, "': %s\n", strerror(error));
 }

@@ -12,4 +12,7 @@
  */
 int text_print(FILE *out, const char *text);
 
+/* Says "@problem '@text'" on standard error, and what errno means. */
+void text_warn(const char *problem, const char *text);
+
 #endif
