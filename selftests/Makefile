@@ -4,6 +4,7 @@
 #   selftests/  the tests, laid out as they run on any machine
 #   unit/       the tests of pure logic, which run here
 #   machine/    the model and its helpers
+#   pt_judge/   the decoders that judge a trace, which run here
 
 O ?= ../build
 override O := $(abspath $(O))
@@ -17,14 +18,16 @@ lib_sources := $(wildcard lib/*.c lib/*.S)
 lib_objects := $(lib_sources:%=$(O)/objects/%.o)
 library := $(O)/objects/libselftests.a
 
-test_sources := $(filter-out lib/% machine/% unit/%,$(wildcard */*.c))
+test_sources := $(filter-out lib/% machine/% pt_judge/% unit/%,$(wildcard */*.c))
 test_programs := $(test_sources:%.c=$(O)/selftests/%)
 test_scripts := $(addprefix $(O)/selftests/, \
-	$(filter-out machine/%,$(wildcard */*.sh)))
+	$(filter-out machine/% pt_judge/%,$(wildcard */*.sh)))
 unit_programs := $(patsubst %.c,$(O)/%,$(wildcard unit/*.c))
 machine_programs := $(addprefix $(O)/machine/,model.so submit machine)
+judge_programs := $(patsubst %.c,$(O)/%,$(wildcard pt_judge/*.c))
 
-all: $(test_programs) $(test_scripts) $(unit_programs) $(machine_programs)
+all: $(test_programs) $(test_scripts) $(unit_programs) $(machine_programs) \
+	$(judge_programs)
 
 $(O)/objects/%.o: %
 	@mkdir -p $(@D)
@@ -40,6 +43,13 @@ link_static = mkdir -p $(@D) && \
 
 $(test_programs): $(O)/selftests/%: $(O)/objects/%.c.o $(library)
 	$(link_static)
+
+# At an address of its own, by which the model's branch log selects it.
+$(O)/selftests/pt_decode/workload: LDFLAGS += -Wl,-Ttext-segment=0x10000000
+
+$(judge_programs): $(O)/%: $(O)/objects/%.c.o
+	@mkdir -p $(@D)
+	$(CC) -no-pie $(LDFLAGS) -o $@ $^ -lipt
 
 $(test_scripts): $(O)/selftests/%: %
 	install -D $< $@

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# The half of these tests that runs in the machine.
+# shellcheck source=selftests/lib/module.sh
+. ../lib/module.sh
+# shellcheck source=selftests/lib/perf.sh
+. ../lib/perf.sh
+
+# The words that go before a command to make "intel_pt" mean the chosen driver.
+launcher=
+pmu=intel_pt
+user=
+symbols=without_kallsyms
+
+# Where selftests/Makefile links the workload.
+machine set log.start 0x10000000
+machine set log.end 0x20000000
+
+# use stock|beside|direct: "direct" is pmuext, booted to have the name intel_pt.
+use()
+{
+	launcher='' pmu=intel_pt
+	[ "$1" != stock ] || return 0
+
+	module_loaded || module_load || return
+	launcher="pmuext run --"
+	[ "$1" = direct ] || pmu=pmuext_pt
+	[ "$(cat $PMUEXT_SYSFS/intel_pt/pmu)" = $pmu ]
+}
+
+# observed NUMBER COMMAND...: under the launcher, leaving "facts.NUMBER" with the
+# type of the chosen PMU, and how often the built-in driver started an event.
+observed()
+{
+	local number="$1" address before
+
+	shift
+	address=$(grep -m 1 ' pt_event_add$' /proc/kallsyms) || return
+	machine set watch.function "0x${address%% *}"
+	before=$(machine get watch.calls)
+	# shellcheck disable=SC2086 # lists of words
+	$symbols $user $launcher "$@" || return
+	echo "$(cat /sys/bus/event_source/devices/$pmu/type)" \
+		$(($(machine get watch.calls) - before)) >"/pmuext/out/facts.$number"
+	machine set watch.function 0
+}
+
+# From now on, log all that runs while a CPU traces.
+log_kernel()
+{
+	machine set log.start 0
+	machine set log.end -1
+	machine set log.traced_only 1
+	symbols=
+}
+
+# From now on, record as nobody.
+unprivileged()
+{
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	chmod 777 /pmuext/out
+	user="start-stop-daemon -S -c nobody -n none -a /bin/env --"
+}
+
+# record NUMBER ARGUMENT...: leaves perf.NUMBER and branches.NUMBER as well.
+record()
+{
+	local number="$1"
+
+	shift
+	machine set log.file "$number"
+	observed "$number" perf record -q -B -N --no-bpf-event \
+		-o "/pmuext/out/perf.$number" "$@" || return
+	machine set log.file 0
+}
