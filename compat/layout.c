@@ -151,6 +151,26 @@ int pmuext_check_layouts(struct pmuext_feature *feature,
 	return err;
 }
 
+int pmuext_find_member(struct pmuext_feature *feature, const char *tag,
+		       const char *name, u32 size, u32 *offset)
+{
+	struct pmuext_btf_extent found;
+	const struct btf_type *type;
+	int err = need_btf(feature);
+
+	if (err)
+		return err;
+
+	type = pmuext_btf_find(&btf, BTF_KIND_STRUCT, tag);
+	if (!type || pmuext_btf_member(&btf, type, name, &found) ||
+	    found.size != size)
+		return pmuext_unsupported(feature,
+			"the kernel's BTF has no usable %s.%s", tag, name);
+
+	*offset = found.offset;
+	return 0;
+}
+
 int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 			  const char *signature)
 {

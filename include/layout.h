@@ -38,6 +38,10 @@ struct pmuext_layout {
 int pmuext_check_layouts(struct pmuext_feature *feature,
 			 const struct pmuext_layout *layouts, size_t count);
 
+/* Find a member of @size bytes whose place differs between kernels. */
+int pmuext_find_member(struct pmuext_feature *feature, const char *tag,
+		       const char *name, u32 size, u32 *offset);
+
 /* @signature is in the notation of pmuext_btf_signature(). */
 int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 			  const char *signature);
