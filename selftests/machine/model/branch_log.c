@@ -27,7 +27,7 @@ void branch_log_add(struct cpu *cpu, const struct transfer *transfer)
 {
 	if (!in_range(transfer->from) && !in_range(transfer->to))
 		return;
-	if (traced_only && !(cpu->pt.ctl & CTL_TRACE))
+	if (traced_only && !(cpu->pt.ctl & CTL_TRACE && pt_may_output(&cpu->pt)))
 		return;
 
 	fprintf(branches, "%d %s %lx %lx %lx %lx\n", cpu->index,
