@@ -39,30 +39,14 @@ static bool cpu_is_suitable(struct feature *feature, const struct host_cpu *cpu)
 static void advise_on_kernel(struct feature *feature,
 			     const struct host_kernel *kernel)
 {
-	struct advice **advice = &feature->advice;
-	bool refused = feature->state == FEATURE_UNSUPPORTED && feature->reason;
-
-	if (!kernel->btf) {
-		feature_rule_out(feature, "the kernel has no BTF");
-		advise(advice, "no_btf",
-		       "Without BTF, the module cannot check the kernel's layouts.",
-		       "Boot a kernel built with CONFIG_DEBUG_INFO_BTF.");
-	} else if (refused && strstr(feature->reason, "BTF")) {
-		advise(advice, "btf_mismatch",
-		       "This kernel's internals are not those that the module knows.",
-		       "Use a newer pmuext, or report this output as a bug.");
-	}
-
+	advise_on_btf(feature, kernel);
 	if (kernel->ftrace_enabled == NO) {
 		feature_rule_out(feature, "ftrace is disabled");
-		advise(advice, "ftrace_disabled", "The module's hooks need ftrace.",
+		advise(&feature->advice, "ftrace_disabled",
+		       "The module's hooks need ftrace.",
 		       "As root, run 'sysctl kernel.ftrace_enabled=1', and " RELOAD_MODULE ".");
 	}
-
-	if (refused && !*advice)
-		advise(advice, "refused",
-		       "The module found that it cannot run safely here.",
-		       "See dmesg.  Once the cause is gone, " RELOAD_MODULE ".");
+	advise_on_refusal(feature);
 }
 
 static void advise_on_kvm(struct advice **advice, const struct host *host)
@@ -90,13 +74,12 @@ static void advise_on_kvm(struct advice **advice, const struct host *host)
 
 static void advise_on_mode(struct feature *feature)
 {
-	const struct feature_attribute *file;
+	const char *mode = feature_attribute(feature, "mode");
 
-	for (file = feature->attributes; file; file = file->next)
-		if (!strcmp(file->name, "mode") && !strcmp(file->value, "observe"))
-			advise(&feature->advice, "observe_mode",
-			       "In observe mode, losses are counted but not prevented.",
-			       "As root, write 'dedicate' to " PMUEXT_SYSFS "/pebs_guest/mode.");
+	if (mode && !strcmp(mode, "observe"))
+		advise(&feature->advice, "observe_mode",
+		       "In observe mode, losses are counted but not prevented.",
+		       "As root, write 'dedicate' to " PMUEXT_SYSFS "/pebs_guest/mode.");
 }
 
 void advise_pebs_guest(struct feature *feature, const struct host *host)

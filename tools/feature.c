@@ -13,6 +13,7 @@ static const struct advisor {
 	void (*advise)(struct feature *feature, const struct host *host);
 } advisors[] = {
 	{ "pebs_guest", advise_pebs_guest },
+	{ "intel_pt", advise_intel_pt },
 };
 
 static const char *const state_names[] = {

@@ -46,7 +46,13 @@ const char *feature_state_name(enum feature_state state);
  */
 void feature_rule_out(struct feature *feature, const char *reason);
 
+void advise_on_btf(struct feature *feature, const struct host_kernel *kernel);
+
+/* Points to the kernel's log if no advice so far explains a refusal. */
+void advise_on_refusal(struct feature *feature);
+
 /* The advisors, one file each, listed in feature.c. */
 void advise_pebs_guest(struct feature *feature, const struct host *host);
+void advise_intel_pt(struct feature *feature, const struct host *host);
 
 #endif

@@ -59,6 +59,7 @@ static void note_cpu_flags(struct host_cpu *cpu, char *flags)
 		const char *flag = strsep(&flags, " ");
 
 		cpu->pebs |= !strcmp(flag, "pebs");
+		cpu->pt |= !strcmp(flag, "intel_pt");
 		cpu->vmx |= !strcmp(flag, "vmx");
 		cpu->virtual |= !strcmp(flag, "hypervisor");
 	}

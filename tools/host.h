@@ -24,7 +24,7 @@ struct host {
 		unsigned int family, model, stepping;
 		/* Intel's architectural PMU version; 0 if there is none. */
 		unsigned int perfmon;
-		bool intel, hybrid, pebs, vmx;
+		bool intel, hybrid, pebs, pt, vmx;
 		bool virtual;
 	} cpu;
 

@@ -54,7 +54,8 @@ static void print_host(const struct host *host)
 	print_part(", lockdown ", host->kernel.lockdown);
 
 	print_part("\nCPU:    ", cpu->name ?: "unknown");
-	printf(", %s%s%s", cpu->pebs ? "PEBS" : "no PEBS",
+	printf(", %s, %s%s%s", cpu->pebs ? "PEBS" : "no PEBS",
+	       cpu->pt ? "PT" : "no PT",
 	       cpu->hybrid ? ", hybrid" : "", cpu->virtual ? ", virtual" : "");
 
 	printf("\nKVM:    kvm_intel %s",
@@ -85,7 +86,7 @@ static void print_feature(const struct feature *feature)
 	print_part(": ", feature->reason);
 	for (file = feature->attributes; file; file = file->next) {
 		print_part("\n  ", file->name);
-		print_part(": ", file->value);
+		print_part(": ", *file->value ? file->value : "(none)");
 	}
 	putchar('\n');
 	print_advice(feature->advice);
@@ -128,6 +129,7 @@ static void write_cpu(struct json *json, const struct host_cpu *cpu)
 	json_uint(json, "stepping", cpu->stepping);
 	json_bool(json, "hybrid", cpu->hybrid);
 	json_bool(json, "pebs", cpu->pebs);
+	json_bool(json, "pt", cpu->pt);
 	json_bool(json, "vmx", cpu->vmx);
 	json_bool(json, "virtual", cpu->virtual);
 	json_end_object(json);

@@ -8,6 +8,7 @@
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 pebs=.features.pebs_guest
+pt=.features.intel_pt
 
 # check_json DESCRIPTION SCENE EXPECTED FILTER
 check_json()
@@ -20,6 +21,13 @@ check_advice()
 {
 	check_json "${*:2}" "$1" "${*:2}" \
 		"[$pebs.state, (.module, $pebs).advice[].id] | join(\" \")"
+}
+
+# check_pt_advice SCENE STATE ID...
+check_pt_advice()
+{
+	check_json "intel_pt: ${*:2}" "$1" "${*:2}" \
+		"$pt | [.state, .advice[].id] | join(\" \")"
 }
 
 # check_text DESCRIPTION SCENE REGEX
@@ -42,8 +50,8 @@ ktap_equal "all output is visible ASCII" "" \
 
 check_json "the kernel" unloaded "[\"$KERNEL\",true,\"none\"]" \
 	'.kernel | [(.release | split(".")[:2] | join(".")), .btf, .lockdown]'
-check_json "the CPU" unloaded '["GenuineIntel",6,106,true,true,false]' \
-	'.cpu | [.vendor, .family, .model, .pebs, .vmx, .hybrid]'
+check_json "the CPU" unloaded '["GenuineIntel",6,106,true,true,true,false]' \
+	'.cpu | [.vendor, .family, .model, .pebs, .pt, .vmx, .hybrid]'
 check_json "KVM" unloaded '[true,true,true]' \
 	'.kvm | [.intel_loaded, .enable_pmu, .offers_pebs]'
 check_text "the text says what to do" unloaded 'insmod pmuext.ko'
@@ -57,13 +65,25 @@ check_advice no_modules	off modules_disabled not_installed
 check_advice no_pmu	off not_installed kvm_pmu_disabled
 check_advice no_vmx	off not_installed no_vmx
 check_advice no_btf	unsupported no_btf
-check_advice no_ftrace	unsupported ftrace_disabled
+check_advice no_ftrace	unsupported not_installed ftrace_disabled
 check_advice guest	unsupported virtual_machine
 check_advice disabled	off disabled
 check_advice mismatch	unsupported btf_mismatch
 check_advice observing	active observe_mode
 check_advice working	active
 check_advice other	off old_module
+
+check_pt_advice unloaded	off
+check_pt_advice no_pt		unsupported no_pt
+check_pt_advice guest		unsupported virtual_machine
+check_pt_advice no_btf		unsupported no_btf
+check_pt_advice no_ftrace	off ftrace_disabled
+check_pt_advice disabled	off disabled
+check_pt_advice pt_refused	unsupported refused
+check_pt_advice working		active name_taken
+check_pt_advice under_run	active
+check_pt_advice under_vmx	active vmx_in_use name_taken
+check_pt_advice other		off old_module
 
 check_json "no reason, and the mode" working '[null,"dedicate"]' \
 	"$pebs | [.reason, .attributes.mode]"
@@ -73,7 +93,7 @@ check_text "the text says so" working '^pebs_guest: active$'
 check_unprivileged working
 
 check_json "a newer module's features, attributes and states" other \
-	'[5,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
+	'[6,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
 	'.features | [length, (.later | .state, .reason, .attributes),
 		      (.strange | .state, .reason)]'
 check_json "any bytes stay JSON" other '[97,34,92,27,10,65533]' \

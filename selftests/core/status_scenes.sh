@@ -49,8 +49,9 @@ before_loading()
 	scene_with_file no_ftrace /proc/sys/kernel/ftrace_enabled 0
 	scene_with_file no_pmu /sys/module/kvm/parameters/enable_pmu N
 	scene_with_file no_vmx /proc/cpuinfo "$(sed 's/ vmx / /' /proc/cpuinfo)"
+	scene_with_file no_pt /proc/cpuinfo "$(sed 's/ intel_pt / /' /proc/cpuinfo)"
 	scene_with_file guest /proc/cpuinfo \
-		"$(sed 's/ pebs / hypervisor /' /proc/cpuinfo)"
+		"$(sed 's/ pebs / hypervisor /; s/ intel_pt / /' /proc/cpuinfo)"
 
 	mount -t tmpfs none /sys/kernel/btf
 	scene no_btf
@@ -84,13 +85,17 @@ another_module()
 
 before_loading
 
-module_load pebs_guest=0
+module_load_only none
 scene disabled
 module_unload
 
 module_load
 scene_in_full working
 scene_with_file mismatch "$PMUEXT_SYSFS/pebs_guest/status" 'unsupported: BTF differs'
+pmuext run -- pmuext status --json >"$out/under_run.json"
+scene_with_file pt_refused "$PMUEXT_SYSFS/intel_pt/status" 'unsupported: no ToPA'
+scene_with_file under_vmx "$PMUEXT_SYSFS/intel_pt/last_rejection" \
+	'busy: CPU 0 is in VMX operation, where it cannot trace'
 echo observe >"$PMUEXT_SYSFS/pebs_guest/mode"
 scene observing
 another_module
