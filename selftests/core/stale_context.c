@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * stale_context PMU EVENT: a task that slept while the event was opened on it, and
- * until the module has gone, must not lead the kernel back into the module.
+ * stale_context PMU [EVENT]: a task that slept while the event was opened on it,
+ * and until the module has gone, must not lead the kernel back into the module.
  */
 #include <signal.h>
 #include <sys/wait.h>
@@ -46,12 +46,12 @@ int main(int argc, char **argv)
 	struct perf_event_attr attr;
 	pid_t child;
 
-	if (argc != 3)
-		ktap_bail("usage: stale_context PMU EVENT");
+	if (argc != 2 && argc != 3)
+		ktap_bail("usage: stale_context PMU [EVENT]");
 
 	pmuext_require_absent();
 	pmuext_load("");
-	attr = event_attr_named(argv[1], argv[2]);
+	attr = argv[2] ? event_attr_named(argv[1], argv[2]) : event_attr_of(argv[1]);
 
 	child = stopped_child();
 	close(event_open(&attr, child, ANY_CPU));

@@ -57,13 +57,20 @@ static void apply_term(struct perf_event_attr *attr, const char *pmu,
 		ktap_bail("PMU %s: %s has format %s", pmu, field, format);
 }
 
-struct perf_event_attr event_attr_named(const char *pmu, const char *alias)
+struct perf_event_attr event_attr_of(const char *pmu)
 {
 	struct perf_event_attr attr = event_attr_raw(0);
-	char text[TEXT_MAX], *terms = text;
+	char text[TEXT_MAX];
 
 	read_pmu_file(text, pmu, "", "type");
 	attr.type = strtoul(text, NULL, 10);
+	return attr;
+}
+
+struct perf_event_attr event_attr_named(const char *pmu, const char *alias)
+{
+	struct perf_event_attr attr = event_attr_of(pmu);
+	char text[TEXT_MAX], *terms = text;
 
 	read_pmu_file(text, pmu, "events/", alias);
 	while (terms)
@@ -71,12 +78,18 @@ struct perf_event_attr event_attr_named(const char *pmu, const char *alias)
 	return attr;
 }
 
-int event_try_open(const struct perf_event_attr *attr, pid_t task, int cpu)
+int event_try_open_in(const struct perf_event_attr *attr, pid_t task, int cpu,
+		      int group, unsigned long flags)
 {
-	int fd = syscall(SYS_perf_event_open, attr, task, cpu, -1,
-			 PERF_FLAG_FD_CLOEXEC);
+	int fd = syscall(SYS_perf_event_open, attr, task, cpu, group,
+			 flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
+}
+
+int event_try_open(const struct perf_event_attr *attr, pid_t task, int cpu)
+{
+	return event_try_open_in(attr, task, cpu, NO_GROUP, 0);
 }
 
 int event_open(const struct perf_event_attr *attr, pid_t task, int cpu)

@@ -19,6 +19,7 @@
 #define THIS_TASK	0
 #define ANY_TASK	(-1)
 #define ANY_CPU		(-1)
+#define NO_GROUP	(-1)
 
 struct event_count {
 	uint64_t value;
@@ -31,9 +32,12 @@ struct event_count {
  * are looked up in sysfs as perf does, and an unknown one ends the test.
  */
 struct perf_event_attr event_attr_raw(uint64_t config);
+struct perf_event_attr event_attr_of(const char *pmu);
 struct perf_event_attr event_attr_named(const char *pmu, const char *alias);
 
-/* Returns a descriptor or a negative errno. */
+/* These return a descriptor or a negative errno. */
+int event_try_open_in(const struct perf_event_attr *attr, pid_t task, int cpu,
+		      int group, unsigned long flags);
 int event_try_open(const struct perf_event_attr *attr, pid_t task, int cpu);
 /* Ends the test on failure. */
 int event_open(const struct perf_event_attr *attr, pid_t task, int cpu);

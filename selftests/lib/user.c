@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "sysfs.h"
+#include "user.h"
+
+#define NOBODY		65534
+#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+
+static char old_paranoid[8];
+
+/* An effective user other than root has no capability. */
+void user_drop_privilege(void)
+{
+	if (sysfs_read(old_paranoid, sizeof(old_paranoid), PARANOID) ||
+	    sysfs_write("2", PARANOID) || seteuid(NOBODY))
+		ktap_bail("dropping privilege: %m");
+}
+
+void user_regain_privilege(void)
+{
+	if (seteuid(0) || sysfs_write(old_paranoid, PARANOID))
+		ktap_bail("regaining privilege: %m");
+}
