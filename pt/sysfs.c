@@ -83,8 +83,9 @@ static const struct attribute_group *groups[] = {
 	NULL
 };
 
-static struct attribute *init_file(struct device_attribute *file,
-				   const char *name, typeof(file->show) show)
+static struct attribute *
+init_file(struct device_attribute *file, const char *name,
+	  ssize_t (*show)(struct device *, struct device_attribute *, char *))
 {
 	sysfs_attr_init(&file->attr);
 	file->attr.name = name;

@@ -72,6 +72,7 @@ static __always_inline bool write_ctl(struct pt_tracer *tracer, u64 ctl)
 	if (likely(!wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl)))
 		return true;
 
+	tracer->buffer->needs_psb = true;
 	perf_aux_output_flag(&tracer->handle, PERF_AUX_FLAG_PARTIAL);
 	return false;
 }

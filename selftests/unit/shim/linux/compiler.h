@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SHIM_LINUX_COMPILER_H
+#define SHIM_LINUX_COMPILER_H
+
+/* For __always_inline. */
+#include <sys/cdefs.h>
+
+#define unlikely(condition)	(condition)
+
+#endif

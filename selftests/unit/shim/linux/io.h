@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SHIM_LINUX_IO_H
+#define SHIM_LINUX_IO_H
+
+#include <linux/types.h>
+
+static inline u64 virt_to_phys(const void *address)
+{
+	return (u64)address;
+}
+
+#endif
