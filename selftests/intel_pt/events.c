@@ -125,7 +125,8 @@ static void test_cgroup(void)
 	int directory;
 	bool good;
 
-	if (mkdir(CGROUP, 0755))
+	/* perf's controller is implicit, but only once some other is enabled. */
+	if (sysfs_write("+pids", CGROUP_ROOT "/cgroup.subtree_control") || mkdir(CGROUP, 0755))
 		ktap_bail(CGROUP ": %m");
 	directory = open(CGROUP, O_RDONLY | O_CLOEXEC);
 	begin(event_try_open_in(&attr, directory, 0, NO_GROUP, PERF_FLAG_PID_CGROUP), SIZE);
@@ -149,13 +150,14 @@ static void test_sibling(const char *kind, uint32_t type, pid_t task, int cpu)
 	bool good;
 
 	counter.type = type;
+	counter.disabled = 1;
 	leader = event_open(&counter, task, cpu);
 	begin(event_try_open_in(&attr, task, cpu, leader, 0), SIZE);
-	good = work_on(0);
-	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
-	good &= !pt_is_traced();
+	good = !pt_is_traced();
 	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
 	good &= work_on(0) && event_value(leader);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	good &= !pt_is_traced();
 	ktap_result(end() && good, "it starts and stops with a group led by %s", kind);
 	close(leader);
 }

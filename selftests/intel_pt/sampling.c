@@ -40,6 +40,13 @@ static void keep_sample(const void *body)
 		memcpy(&samples[nr_samples++], sample, sizeof(sample->size) + sample->size);
 }
 
+/* perf can leave a running group without its new sibling, or turn it off. */
+static void restart_group(void)
+{
+	pt_trace_disable(&scene.trace);
+	pt_trace_enable(&scene.trace);
+}
+
 static int open_sibling(const struct perf_event_attr *attr)
 {
 	int fd = event_try_open_in(attr, THIS_TASK, ANY_CPU, scene.trace.fd, 0);
@@ -65,14 +72,15 @@ static void take_samples(enum pt_mode mode, bool by_nmi, size_t size, unsigned i
 	nr_samples = 0;
 	pt_scene_begin(&scene, mode);
 	scene.trace.on_sample = keep_sample;
-	fd = open_sibling(&attr);
 	if (mode == PT_SNAPSHOT)
 		pt_work(SIZE);
+	fd = open_sibling(&attr);
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, scene.trace.fd) ||
 	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 		ktap_bail("starting to sample: %m");
+	restart_group();
 
-	for (int i = 0; i < 10000 && nr_samples < count; i++) {
+	for (int i = 0; i < 1000 && nr_samples < count; i++) {
 		pt_work(PT_PAGE / 8);
 		pt_trace_drain(&scene.trace);
 	}
@@ -155,6 +163,7 @@ static void test_pause(enum pt_mode mode)
 	pt_scene_begin(&scene, mode);
 	pause = act_on_syscall("getppid", AUX_PAUSE);
 	resume = act_on_syscall("getpgid", AUX_RESUME);
+	restart_group();
 	starts_paused = !pt_is_traced();
 
 	for (int i = 0; i < 12; i++) {

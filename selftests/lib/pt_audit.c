@@ -186,7 +186,7 @@ static size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t size)
 	return same;
 }
 
-/* TRUNCATED tells of a gap at the chunk's end, and PARTIAL of any within it. */
+/* TRUNCATED tells of a gap at the cursor, and PARTIAL of any since @start. */
 static void pass_flagged_gaps(struct cursor *cursor, size_t start, uint64_t flags)
 {
 	const struct output *output = cursor->output;
@@ -237,6 +237,9 @@ static bool match_chunks(const struct pt_trace *trace, struct cursor *cursors,
 		if (!matched)
 			return complain("the %lu bytes at %zu are not what was output",
 					chunk->size, end);
+		/* A truncated event stays off wherever its task goes. */
+		for (int c = 0; c < nr_cursors; c++)
+			pass_flagged_gaps(&cursors[c], 0, chunk->flags & PERF_AUX_FLAG_TRUNCATED);
 		end += chunk->size;
 	}
 	return end == trace->size ||
