@@ -7,6 +7,9 @@
 # shellcheck source=selftests/lib/perf.sh
 . ../lib/perf.sh
 
+CGROUPS=/sys/fs/cgroup
+BUILT_IN_ADD=$(grep -m 1 ' pt_event_add$' /proc/kallsyms)
+
 # The words that go before a command to make "intel_pt" mean the chosen driver.
 launcher=
 pmu=intel_pt
@@ -33,11 +36,10 @@ use()
 # type of the chosen PMU, and how often the built-in driver started an event.
 observed()
 {
-	local number="$1" address before
+	local number="$1" before
 
 	shift
-	address=$(grep -m 1 ' pt_event_add$' /proc/kallsyms) || return
-	machine set watch.function "0x${address%% *}"
+	machine set watch.function "0x${BUILT_IN_ADD%% *}"
 	before=$(machine get watch.calls)
 	# shellcheck disable=SC2086 # lists of words
 	$symbols $user $launcher "$@" || return
@@ -55,12 +57,47 @@ log_kernel()
 	symbols=
 }
 
+# perf reads the kernel's symbols many times over, and --kcore needs only those
+# that bound the code.  The machine boots with nokaslr.
+abridge_kallsyms()
+{
+	local code name size address
+
+	code=$(awk '/Kernel code/ { print $1 }' /proc/iomem)
+	{
+		printf 'ffffffff8%07x T %s\n' "0x${code%-*}" _text "0x${code%-*}" _stext \
+			"0x${code#*-}" _etext
+		while read -r name size _ _ _ address _; do
+			printf '%016x t %s\t[%s]\n' $((address)) start "$name" \
+				$((address + size)) end "$name"
+		done </proc/modules
+	} >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+}
+
 # From now on, record as nobody.
 unprivileged()
 {
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	chmod 777 /pmuext/out
 	user="start-stop-daemon -S -c nobody -n none -a /bin/env --"
+}
+
+# It gets perf's implicit controller only once some other one is enabled.
+make_cgroup()
+{
+	echo +cpuset >$CGROUPS/cgroup.subtree_control
+	mkdir $CGROUPS/traced
+}
+
+# perf visits each CPU that it traces, unless a cpuset holds it back.  The
+# workload is free once it has joined its cgroup.
+keep_to_cpu_0()
+{
+	make_cgroup
+	mkdir $CGROUPS/others
+	echo 0 >$CGROUPS/others/cpuset.cpus
+	echo $$ >$CGROUPS/others/cgroup.procs
 }
 
 # record NUMBER ARGUMENT...: leaves perf.NUMBER and branches.NUMBER as well.

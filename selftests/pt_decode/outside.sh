@@ -9,6 +9,8 @@
 . ../pt_judge/judge.sh
 
 WORKLOAD=$BUILD/selftests/pt_decode/workload
+# shellcheck disable=SC2034
+PYTHON_ENV=PYTHONPATH=/pmuext/in
 run_options=()
 
 scratch=$(mktemp -d)
@@ -25,10 +27,17 @@ in_machine()
 		"${run_options[@]}" -- sh -ec ". ./inside.sh; use $driver; $1"
 }
 
+# The least that the Python in gdb and perf needs, given $PYTHON_ENV in their
+# environment.
+with_python()
+{
+	run_options+=(-i /usr/lib/python3.11/encodings -i /usr/lib/python3.11/__future__.py)
+}
+
 # address_of SYMBOL, in the workload
 address_of()
 {
-	nm "$WORKLOAD" | awk -v name="$1" '$3 == name { print $1 }' | grep .
+	nm "$WORKLOAD" | awk -v name="$1" '$3 == name { print $1 }' | sed 's/^0*//' | grep .
 }
 
 # range_of FUNCTION, in the workload

@@ -23,18 +23,16 @@ check()
 # Leaves the raw traces, and perf's branches in the file "perf".
 unpack()
 {
-	local type
-
 	rm -f aux.* sample.*
-	type=$(extract_aux "$data") || return
-	ktap_equal "$name: the event is of the $1 PMU" "$(cut -d ' ' -f 1 "facts.$2")" "$type"
+	ktap_equal "$name: the event is of the $1 PMU" \
+		"$(cut -d ' ' -f 1 "facts.$2")" "$(extract_aux "$data")" || return
 	check "the $1 driver made the trace" made_by "$1" "$2"
 	check "perf decodes it with no error" decode_with_perf
 }
 
 decode_with_perf()
 {
-	perf_decode "${data%/data}" $fields >perf
+	perf_decode "${data%/data}" "$fields" >perf
 }
 
 # record ARGUMENTS [PREPARATION]: for perf record, and commands to run before.
@@ -66,10 +64,9 @@ compare()
 
 	for cpu in $cpus; do
 		log_branches "$log" visible="$USER_SPACE" cpu="$cpu" "${@:2}" >expected
-		check "CPU $cpu: perf agrees with $(taken_only <expected | wc -l) taken branches" \
-			perf_agrees "$1" "$cpu"
-		check "CPU $cpu: libipt agrees with $(wc -l <expected) branches" \
-			libipt_agrees "$1" "$cpu"
+		ktap_diag "CPU $cpu: $(wc -l <expected) branches in the log"
+		check "CPU $cpu: perf agrees with the log" perf_agrees "$1" "$cpu"
+		check "CPU $cpu: so does libipt" libipt_agrees "$1" "$cpu"
 	done
 }
 
@@ -93,12 +90,12 @@ times_are_sane()
 		}' perf
 }
 
-# has_packets YES|NO NAME
+# has_packets yes|no NAME
 has_packets()
 {
 	local count
 
-	count=$(perf_script "$data" -D | grep -c " $2\( \|\$\)")
+	count=$(perf_script "$data" -D | grep -c " $2 0x")
 	echo "$count $2 packets"
 	if [ "$1" = yes ]; then
 		((count > 0))
@@ -130,11 +127,6 @@ case_mtc()
 	whole_trace mtc_period=0 && check "it has MTC packets" has_packets yes MTC
 }
 
-case_no_mtc()
-{
-	whole_trace mtc=0 && check "it has no MTC packet" has_packets no MTC
-}
-
 case_psb()
 {
 	whole_trace psb_period=0 &&
@@ -149,10 +141,9 @@ case_noretcomp()
 			-ge "$(grep -c ' return ' "$log")"
 }
 
-# The reader has priority, so that it keeps up.
 case_wrap()
 {
-	record "$USER_EVENT --realtime 1 -m ,8 chrt -o 0 ./workload long" || return
+	record "$USER_EVENT -m ,8 ./workload long" || return
 	compare same_branches
 	check "the buffer wrapped" test "$(wc -c <aux.1)" -gt $((3 * 8 * 4096))
 }
@@ -205,7 +196,7 @@ case_sample()
 {
 	local cpu
 
-	record "--aux-sample=4096 -e '{intel_pt/psb_period=0/,instructions/period=150000/}:u' \
+	record "--aux-sample=4096 --sample-cpu -e '{intel_pt/psb_period=0/,instructions/period=150000/}:u' \
 		./workload long" || return
 	for cpu in $cpus; do
 		log_branches "$log" visible="$USER_SPACE" cpu="$cpu" >expected
@@ -214,30 +205,42 @@ case_sample()
 	done
 }
 
-# Only the main thread is traced, in one buffer that follows it.
-case_thread()
+# main_thread TERMS: it alone is traced, in one buffer that follows it.
+main_thread()
 {
-	local fields=time,
+	local fields=''
 
-	record "$USER_EVENT --per-thread ./workload migrate threads signals exec migrate" || return
+	record "-e intel_pt/$1/u --per-thread ./workload migrate threads signals exec migrate" ||
+		return
 	log_branches "$log" visible="$USER_SPACE" stack=7f0000000000-800000000000 >expected
 	check "perf agrees with the thread's branches" perf_agrees same_branches -
 	check "libipt agrees" libipt_agrees same_branches "$(echo aux.thread.* | cut -d . -f 2-)"
 }
 
-# Everything else stays on CPU 0.
+case_thread()
+{
+	main_thread ''
+}
+
+# Without MTC, perf cannot date the trace of a CPU well enough to find its code.
+case_timeless()
+{
+	main_thread mtc=0,tsc=0 || return
+	check "it has no MTC packet" has_packets no MTC
+	check "it has no TSC packet" has_packets no TSC
+}
+
 case_cpu()
 {
 	local cpus=1
 
-	record "$USER_EVENT -C 1 ./workload $EVERYTHING" 'taskset -p 1 $$' &&
+	record "$USER_EVENT -C 1 ./workload cgroup $EVERYTHING" keep_to_cpu_0 &&
 		compare same_branches
 }
 
 case_cgroup()
 {
-	record "$USER_EVENT -a -G traced ./workload migrate cgroup $EVERYTHING" \
-		'mkdir /sys/fs/cgroup/traced' &&
+	record "$USER_EVENT -a -G traced ./workload migrate cgroup $EVERYTHING" make_cgroup &&
 		compare same_branches after="$(address_of joined_cgroup)"
 }
 
@@ -246,13 +249,25 @@ case_unprivileged()
 	record "$USER_EVENT ./workload $EVERYTHING" unprivileged && compare same_branches
 }
 
-case_kernel()
+# kernel_trace PREPARATION
+kernel_trace()
 {
 	local view=without_edges data=perf.1/data
 	local images=("$WORKLOAD" perf.1/kcore_dir/kcore)
 
-	record "-e intel_pt// --kcore ./workload migrate signals" log_kernel &&
+	record "-e intel_pt// -m 16,64 --kcore ./workload migrate signals" "log_kernel; $1" &&
 		compare same_branches visible=
+}
+
+case_kernel()
+{
+	kernel_trace abridge_kallsyms
+}
+
+# Minutes slower, but perf gets the symbols by which it follows context switches.
+case_kernel_symbols()
+{
+	kernel_trace :
 }
 
 # The built-in driver skips writing an address that it believes the MSR to hold.
@@ -271,7 +286,7 @@ case_in_turn()
 			unpack "$driver" 2 && compare same_branches \
 				visible="$(range_of even),$(range_of on_signal)"
 		else
-			unpack stock $turn && filtered
+			unpack stock "$turn" && filtered
 		fi
 	done
 }

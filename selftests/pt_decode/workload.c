@@ -185,12 +185,15 @@ static void exec(void)
 	err(EXIT_FAILURE, "%s", program);
 }
 
-/* Enough to wrap a small buffer many times on each CPU. */
+/* Wraps a small buffer many times on each CPU, with pauses for its reader. */
 static void long_run(void)
 {
 	for (int cpu = 0; cpu < 2; cpu++) {
 		cpu_pin(cpu);
-		wander(30000);
+		for (int burst = 0; burst < 15; burst++) {
+			wander(2000);
+			usleep(5000);
+		}
 	}
 }
 

@@ -12,8 +12,8 @@
 # A function that fails says why.
 
 JUDGE=$TOP/selftests/pt_judge
+# shellcheck disable=SC2034
 USER_SPACE=0-800000000000
-export USER_SPACE
 
 # log_branches LOG [NAME=VALUE]...: what a trace should hold.  A range is
 # START-END, without END itself.
@@ -48,8 +48,9 @@ perf_script()
 	perf script --symfs symfs -i "$@"
 }
 
-# perf_decode PERF_DATA: "CPU NANOSECONDS FROM TO" for each taken branch, with
-# CPU "-" in a per-thread trace.  Fails on a decoder error or on lost data.
+# perf_decode PERF_DATA FIELDS: "CPU SECONDS FROM TO" for each taken branch.
+# FIELDS is "cpu,time,", or as much of that as the trace has; "-" stands for the
+# rest.  Fails on a decoder error or on lost data.
 perf_decode()
 (
 	set -o pipefail
