@@ -76,9 +76,12 @@ check_edit pebs_guest retype perf_assign_events
 check_edit pebs_guest retype perf_guest_get_msrs
 check_edit pebs_guest rename perf_assign_events
 check_edit pebs_guest rename intel_pmu_pebs_add
+check_edit intel_pt rename intel_pt_interrupt
+check_edit intel_pt retype intel_pt_handle_vmx
 check_truncated pebs_guest $(($(stat -c %s "$work/stock") / 2))
 check_truncated pebs_guest 0
 check_no_btf pebs_guest
+check_no_btf intel_pt
 check_no_ftrace pebs_guest 'perf_assign_events|intel_pmu_pebs_add'
 with_btf "$work/stock" check_accepted "a true copy of the BTF" pebs_guest
 

@@ -3,6 +3,9 @@
  * buffers [large] [single-entry]: no byte is written outside a buffer, and none
  * is lost without a flag.
  */
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -182,6 +185,66 @@ static void test_error(enum pt_mode mode)
 		    mode == PT_STREAM ? "stream" : "snapshot");
 }
 
+/* perf enables the event whenever it has read new bytes, and only then. */
+static void read_like_perf(struct pt_trace *trace)
+{
+	if (__atomic_load_n(&trace->page->aux_head, __ATOMIC_ACQUIRE) == trace->page->aux_tail)
+		return;
+	trace->page->aux_tail = trace->page->aux_head;
+	pt_trace_enable(trace);
+}
+
+static void test_error_before_output(void)
+{
+	bool lost, resumed;
+
+	pt_scene_begin(&scene, PT_STREAM);
+	pt_trace_disable(&scene.trace);
+	pt_trace_drain(&scene.trace);
+	machine_set("pt.error", 0, 1);
+	pt_trace_enable(&scene.trace);
+	lost = !pt_work(64);
+	usleep(100);
+	read_like_perf(&scene.trace);
+	resumed = pt_work(64);
+	pt_scene_end(&scene);
+
+	ktap_result(lost && resumed && is_sound(),
+		    "an error with no new bytes is flagged, and does not end the trace");
+}
+
+static void *read_eagerly(void *stop)
+{
+	cpu_pin(1);
+	while (!*(atomic_bool *)stop)
+		read_like_perf(&scene.trace);
+	return NULL;
+}
+
+/* It answers each loss while the PMI that reports it is still being handled. */
+static void test_eager_reader(void)
+{
+	atomic_bool stop = false;
+	pthread_t reader;
+	uint64_t head;
+
+	scene.size = PT_PAGE;
+	pt_scene_begin(&scene, PT_STREAM);
+	errno = pthread_create(&reader, NULL, read_eagerly, &stop);
+	if (errno)
+		ktap_bail("starting a thread: %m");
+	usleep(1000);
+	pt_work(100 * PT_PAGE);
+	stop = true;
+	pthread_join(reader, NULL);
+	head = scene.trace.page->aux_head;
+	pt_trace_close(&scene.trace);
+	pt_audit_end();
+
+	if (!ktap_result(head >= 20 * PT_PAGE, "a reader on another CPU can restart it at once"))
+		ktap_diag("the trace ended after %lu bytes", head);
+}
+
 static void take_random_step(struct pt_trace *trace)
 {
 	switch (rand() % 8) {
@@ -256,6 +319,8 @@ static void test_usual(void)
 	test_pmi_after_close(3000000);
 	test_error(PT_STREAM);
 	test_error(PT_SNAPSHOT);
+	test_error_before_output();
+	test_eager_reader();
 	test_random_reader(PT_PAGE);
 	test_random_reader(USUAL_SIZE);
 	test_wrong_tail();

@@ -95,6 +95,25 @@ static void test_exclusion(const char *what, const struct perf_event_attr *holde
 		    "%s gives the other driver EBUSY until it is closed", what);
 }
 
+/* Older kernels keep such a group apart from other events, and miss the clash. */
+static void test_grouped_exclusion(void)
+{
+	struct perf_event_attr counter = event_attr_raw(EVENT_INSTRUCTIONS);
+	int leader = event_open(&counter, ANY_TASK, 1);
+	int held = event_open(&ours, THIS_TASK, ANY_CPU);
+	int sibling = event_try_open_in(&theirs, ANY_TASK, 1, leader, 0);
+
+	ktap_result(sibling == -EBUSY, "ours keeps out a built-in event that a counter leads");
+	close(sibling);
+	close(held);
+
+	sibling = event_try_open_in(&theirs, ANY_TASK, 1, leader, 0);
+	ktap_result(sibling >= 0 && is_busy(&ours, THIS_TASK, ANY_CPU),
+		    "and such an event keeps ours out");
+	close(sibling);
+	close(leader);
+}
+
 /* The range is all of user space but for its first @skip pages. */
 static bool traces_with_filter(const struct perf_event_attr *attr, unsigned int skip)
 {
@@ -144,6 +163,7 @@ int main(void)
 	test_exclusion("a CPU's built-in event", &theirs, &ours, ANY_TASK, 1);
 	test_exclusion("a task's event of ours", &ours, &theirs, THIS_TASK, ANY_CPU);
 	test_exclusion("a CPU's event of ours", &ours, &theirs, ANY_TASK, 1);
+	test_grouped_exclusion();
 	test_in_turn();
 	ktap_finish();
 }

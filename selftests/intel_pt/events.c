@@ -10,7 +10,9 @@
 
 #include "cpu.h"
 #include "ktap.h"
+#include "loop.h"
 #include "module.h"
+#include "pt_config.h"
 #include "pt_msr.h"
 #include "pt_scenes.h"
 #include "sysfs.h"
@@ -112,6 +114,25 @@ static void test_cpu(void)
 	begin(event_try_open(&attr, ANY_TASK, 1), SIZE);
 	good = work_on(1) && child_is_traced() && !is_traced_on(0);
 	ktap_result(end() && good, "a CPU's event traces every task there, and none elsewhere");
+}
+
+/* A CPU's event is never switched, so only the driver could start it again. */
+static void test_refused_open(void)
+{
+	struct perf_event_attr other = attr;
+	bool stopped, refused;
+
+	begin(event_try_open(&attr, ANY_TASK, 0), SIZE);
+	if (pt_set_filter(trace.fd, "stop %p/1", loop_run))
+		ktap_bail("setting a filter: %s", pt_last_rejection());
+	loop_run(1);
+	stopped = !pt_is_traced();
+
+	other.config |= PT_MTC;
+	refused = event_try_open(&other, THIS_TASK, ANY_CPU) == -EBUSY;
+	stopped &= !pt_is_traced();
+	ktap_result(end() && refused && stopped,
+		    "another's open does not revive an event that a range has stopped");
 }
 
 static void join(const char *cgroup)
@@ -233,6 +254,7 @@ int main(void)
 	test_task();
 	test_kernel();
 	test_cpu();
+	test_refused_open();
 	test_cgroup();
 	test_no_buffer();
 	test_inherit();

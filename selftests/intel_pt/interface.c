@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "ktap.h"
@@ -22,9 +23,6 @@
 #define LOOP_ROUNDS	600
 /* An address that one user would not want another to see. */
 #define SECRET		0x7f1234567000UL
-
-/* From the linker.  A file filter's address is an offset from here. */
-extern const char executable_start[] __asm__("__executable_start");
 
 static struct pt_scene scene = { .size = 8 * PT_PAGE };
 static char program[PATH_MAX];
@@ -45,7 +43,7 @@ static void plant_registers(void)
 {
 	for (int cpu = 0; cpu < PT_NR_CPUS; cpu++) {
 		bool planted = pt_msr_write(cpu, MSR_PT_CTL, PT_TSC | PT_PSB_PERIOD(cpu + 1)) &&
-			       pt_msr_write(cpu, MSR_PT_STATUS, (0x123ULL + cpu) << 32);
+			       pt_msr_write(cpu, MSR_PT_STATUS, PT_STATUS_BYTE_COUNT(0x123 + cpu));
 
 		for (uint32_t msr = MSR_PT_ADDR_A(0); msr <= MSR_PT_ADDR_B(1); msr++)
 			planted &= pt_msr_write(cpu, msr, msr << 12 | cpu);
@@ -145,10 +143,12 @@ static void test_unprivileged(void)
 	ktap_result(event_try_open(&attr, THIS_TASK, ANY_CPU) == -EACCES, "nor the kernel");
 }
 
+/* A file filter's address is an offset from the ELF header's page. */
 static void set_loop_filter(const char *action)
 {
-	if (pt_set_filter(scene.trace.fd, "%s %#tx/%d@%s", action,
-			  (const char *)loop_run - executable_start, LOOP_SIZE, program))
+	uintptr_t offset = (uintptr_t)loop_run - (getauxval(AT_PHDR) & -PT_PAGE);
+
+	if (pt_set_filter(scene.trace.fd, "%s %#lx/%d@%s", action, offset, LOOP_SIZE, program))
 		ktap_bail("setting a filter: %s", pt_last_rejection());
 }
 

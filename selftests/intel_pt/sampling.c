@@ -6,8 +6,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cpu.h"
 #include "ktap.h"
 #include "module.h"
+#include "pt_msr.h"
 #include "pt_scenes.h"
 #include "sysfs.h"
 
@@ -160,7 +162,11 @@ static void test_pause(enum pt_mode mode)
 	bool starts_paused, resumes = true, pauses = true;
 	int pause, resume;
 
+	/* It starts on one CPU, and first traces where it seems that another has. */
+	cpu_pin(1);
 	pt_scene_begin(&scene, mode);
+	cpu_pin(0);
+	pt_msr_write(0, MSR_PT_STATUS, PT_STATUS_BYTE_COUNT(100));
 	pause = act_on_syscall("getppid", AUX_PAUSE);
 	resume = act_on_syscall("getpgid", AUX_RESUME);
 	restart_group();
@@ -184,6 +190,8 @@ static void test_pause(enum pt_mode mode)
 	ktap_result(starts_paused && resumes && pauses && pt_audit_complete(&scene.trace, 0),
 		    "a %s starts paused, resumes and pauses",
 		    mode == PT_STREAM ? "stream" : "snapshot");
+	if (mode == PT_STREAM)
+		ktap_result(pt_trace_has_psb_at(&scene.trace, 0), "and it begins with a PSB");
 }
 
 int main(void)

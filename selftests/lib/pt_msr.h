@@ -26,6 +26,7 @@
 #define PT_RANGE_STOP		2
 
 #define PT_STATUS_STOPPED	(1ULL << 5)
+#define PT_STATUS_BYTE_COUNT(n)	((uint64_t)(n) << 32)
 
 #define PT_NR_REGISTERS		9
 
