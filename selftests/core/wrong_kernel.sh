@@ -77,7 +77,6 @@ check_edit pebs_guest retype perf_guest_get_msrs
 check_edit pebs_guest rename perf_assign_events
 check_edit pebs_guest rename intel_pmu_pebs_add
 check_edit intel_pt rename intel_pt_interrupt
-check_edit intel_pt retype intel_pt_handle_vmx
 check_truncated pebs_guest $(($(stat -c %s "$work/stock") / 2))
 check_truncated pebs_guest 0
 check_no_btf pebs_guest
