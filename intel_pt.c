@@ -206,6 +206,7 @@ static int intel_pt_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_guards;
 
+	pt_trace_init();
 	err = pt_hooks_start(feature);
 	if (err)
 		goto stop_probe;

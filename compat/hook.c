@@ -38,7 +38,7 @@ int pmuext_hook_prepare(struct pmuext_feature *feature,
 		return err;
 
 	/* Or kernel.ftrace_enabled=0 would silently switch the hook off. */
-	hook->ops.flags = FTRACE_OPS_FL_PERMANENT;
+	hook->ops.flags |= FTRACE_OPS_FL_PERMANENT;
 
 	err = filter_function(hook);
 	if (err)

@@ -13,8 +13,10 @@ struct pmuext_feature;
  * struct pmuext_hook - one hooked function
  * @function: its name
  * @signature: its parameters, in the notation of pmuext_btf_signature()
- * @ops: set @ops.func alone. It runs in the context of @function, with no
- *	recursion guard, and finds the arguments with pmuext_hook_args().
+ * @ops: set @ops.func. It runs in the context of @function, with no recursion
+ *	guard, and finds the arguments with pmuext_hook_args(). With
+ *	FTRACE_OPS_FL_IPMODIFY in @ops.flags, it may set the ip there to a
+ *	function that is to run instead.
  */
 struct pmuext_hook {
 	const char *function;

@@ -15,17 +15,19 @@
  *	be handed the buffer of another AUX driver
  * @snapshot: whether it is overwritten, as opposed to a stream
  * @needs_psb: whether the next output has to begin with a sync point
+ * @full: whether a loss has been flagged, and nothing written since
  * @topa: its layout
  * @pages: perf's
  * @claim: for the same reason, the buffer keeps the built-in driver locked
  *	out, and the module loaded: it can outlive its event
  *
- * perf lets one CPU at a time write to it, which owns @needs_psb and @topa.
+ * perf lets one CPU at a time write to it, which owns the flags and @topa.
  */
 struct pt_buffer {
 	u64 magic;
 	bool snapshot;
 	bool needs_psb;
+	bool full;
 	struct pt_topa topa;
 	void **pages;
 	struct pt_claim *claim;

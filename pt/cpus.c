@@ -186,7 +186,7 @@ int pt_cpu_take(unsigned int cpu, const char **why)
 
 	*why = NULL;
 	if (builtin != PT_NO_BUILTIN && !state->guard) {
-		struct perf_event *guard = pt_guard_create(builtin, cpu);
+		struct perf_event *guard = pt_guard_builtin(builtin, cpu);
 
 		if (IS_ERR(guard))
 			return PTR_ERR(guard);
@@ -253,7 +253,8 @@ void pt_cpu_release(unsigned int cpu)
 	state->attached = false;
 	state->has_saved = false;
 
-	pt_guard_release(state->guard);
+	if (state->guard)
+		pt_unguard_builtin(state->guard);
 	state->guard = NULL;
 }
 

@@ -22,7 +22,7 @@ void pt_guards_stop(void)
 	put_cred(guard_cred);
 }
 
-struct perf_event *pt_guard_create(int type, int cpu)
+static struct perf_event *create_guard(int type, int cpu)
 {
 	struct perf_event_attr attr = {
 		.type = type,
@@ -37,8 +37,56 @@ struct perf_event *pt_guard_create(int type, int cpu)
 	return guard;
 }
 
-void pt_guard_release(struct perf_event *guard)
+struct perf_event *pt_guard_core(int cpu)
 {
-	if (guard)
-		perf_event_release_kernel(guard);
+	return create_guard(PERF_TYPE_HARDWARE, cpu);
+}
+
+void pt_unguard_core(struct perf_event *guard)
+{
+	perf_event_release_kernel(guard);
+}
+
+/*
+ * Beside a guard, perf refuses the built-in driver any per-task event. For a
+ * CPU-wide one it searches a single context, which misses a CPU that has just
+ * come online, and on older kernels an event grouped with a counter. So the
+ * first guard has to be the driver's only event, and others are then refused.
+ *
+ * An open counts itself in exclusive_cnt and then reads nr_builtin_guards; we
+ * do the reverse. The counting is fully ordered, so one sees the other.
+ */
+static unsigned int nr_builtin_guards;
+static int builtin_type;
+
+struct perf_event *pt_guard_builtin(int type, int cpu)
+{
+	struct perf_event *guard;
+
+	WRITE_ONCE(builtin_type, type);
+	WRITE_ONCE(nr_builtin_guards, nr_builtin_guards + 1);
+
+	guard = create_guard(type, cpu);
+	if (IS_ERR(guard)) {
+		WRITE_ONCE(nr_builtin_guards, nr_builtin_guards - 1);
+	} else if (nr_builtin_guards == 1 &&
+		   atomic_read(&guard->pmu->exclusive_cnt) != -1) {
+		pt_unguard_builtin(guard);
+		guard = ERR_PTR(-EBUSY);
+	}
+	return guard;
+}
+
+void pt_unguard_builtin(struct perf_event *guard)
+{
+	perf_event_release_kernel(guard);
+	WRITE_ONCE(nr_builtin_guards, nr_builtin_guards - 1);
+}
+
+bool pt_guards_refuse(const struct perf_event *event)
+{
+	return READ_ONCE(nr_builtin_guards) &&
+	       event->pmu->type == READ_ONCE(builtin_type) &&
+	       !(event->attach_state & PERF_ATTACH_TASK) &&
+	       current_cred() != guard_cred;
 }

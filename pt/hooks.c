@@ -64,6 +64,21 @@ static void notrace on_cpu_stop(unsigned long ip, unsigned long parent_ip,
 	halt_this_cpu(NULL);
 }
 
+static int refuse_event(struct perf_event *event)
+{
+	return -EBUSY;
+}
+
+/* The last point at which perf lets a new event be refused. */
+static void notrace on_new_event(unsigned long ip, unsigned long parent_ip,
+				 struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	struct pt_regs *args = pmuext_hook_args(fregs);
+
+	if (pt_guards_refuse((struct perf_event *)args->di))
+		args->ip = (unsigned long)refuse_event;
+}
+
 static struct pmuext_hook hooks[] = {
 	{ .function = "intel_pt_interrupt", .signature = "", .ops.func = on_pmi },
 	{ .function = "intel_pt_handle_vmx", .signature = "i", .ops.func = on_vmx },
@@ -71,6 +86,11 @@ static struct pmuext_hook hooks[] = {
 	{ .function = "cpu_emergency_stop_pt", .signature = "", .ops.func = on_cpu_stop },
 	/* Each other CPU, in a panic without one. */
 	{ .function = "stop_this_cpu", .signature = "v", .ops.func = on_cpu_stop },
+	{
+		.function = "security_perf_event_alloc",
+		.signature = "p",
+		.ops = { .func = on_new_event, .flags = FTRACE_OPS_FL_IPMODIFY },
+	},
 };
 
 static int on_panic(struct notifier_block *block, unsigned long action, void *data)
@@ -132,7 +152,7 @@ static struct perf_event *create_nmi_guard(void)
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		guard = pt_guard_create(PERF_TYPE_HARDWARE, cpu);
+		guard = pt_guard_core(cpu);
 		if (!IS_ERR(guard))
 			break;
 	}
@@ -160,7 +180,7 @@ static int arm(void)
 
 		if (err) {
 			disarm_hooks(i);
-			pt_guard_release(guard);
+			pt_unguard_core(guard);
 			return pt_reject(err,
 				"ftrace: cannot hook %s (%pe); kernel.ftrace_enabled must be 1",
 				hooks[i].function, ERR_PTR(err));
@@ -175,7 +195,7 @@ static void disarm_if_idle(struct work_struct *work)
 	mutex_lock(&hooks_lock);
 	if (!users && nmi_guard) {
 		disarm_hooks(ARRAY_SIZE(hooks));
-		pt_guard_release(nmi_guard);
+		pt_unguard_core(nmi_guard);
 		nmi_guard = NULL;
 	}
 	mutex_unlock(&hooks_lock);

@@ -101,6 +101,15 @@ static __always_inline u64 *pt_topa_entry(const struct pt_topa *topa,
 	return &topa->tables[region / PT_TABLE_REGIONS]->entries[region % PT_TABLE_REGIONS];
 }
 
+/* Whether a stream cannot go on at @head, for perf or for pt_topa_mark(). */
+static inline bool pt_topa_is_full(const struct pt_topa *topa,
+				   unsigned long head, unsigned long tail)
+{
+	unsigned long region_end = (head | ((1UL << topa->shift) - 1)) + 1;
+
+	return head - tail >= topa->size - 1 || region_end - tail > topa->size;
+}
+
 /**
  * pt_topa_mark() - bound a stream, while the hardware is off
  * @topa: the buffer

@@ -10,6 +10,7 @@
 #include <linux/percpu.h>
 #include <asm/msr.h>
 
+#include "compat/compat.h"
 #include "compat/perf_aux.h"
 #include "buffer.h"
 #include "event.h"
@@ -28,8 +29,8 @@
  * struct pt_tracer - the state of one CPU
  * @handle: the AUX transaction
  * @event: from add() to del()
- * @buffer: while the transaction is open
- * @room: the bytes of a stream that it may write
+ * @buffer: while the transaction is open, and not @parked
+ * @room: the bytes of a stream that it may write; once @parked, those it wrote
  * @ctl: RTIT_CTL for it, without TraceEn
  * @table: what RTIT_OUTPUT_BASE points at, while the transaction is open
  * @base: the value of RTIT_OUTPUT_BASE
@@ -38,9 +39,12 @@
  * @nr_ranges: how many of those this CPU has
  * @blocks: a set of enum pt_block
  * @tracing: whether TraceEn is set
+ * @parked: the transaction has lost data, and waits to be ended
+ * @waiting: the event found the buffer full as it started, and @retry is running
  * @busy: the rest is being changed. A PMI, a pause, a resume or a sample can
  *	interrupt that, and then touches nothing but @missed.
  * @missed: whoever is busy has to restart the event afterwards
+ * @retry: starts a @waiting event
  */
 struct pt_tracer {
 	struct perf_output_handle handle;
@@ -55,8 +59,11 @@ struct pt_tracer {
 	unsigned int nr_ranges;
 	unsigned int blocks;
 	bool tracing;
+	bool parked;
+	bool waiting;
 	bool busy;
 	bool missed;
+	struct hrtimer retry;
 };
 
 static DEFINE_PER_CPU(struct pt_tracer, tracers) = {
@@ -79,8 +86,15 @@ static __always_inline bool write_ctl(struct pt_tracer *tracer, u64 ctl)
 
 static __always_inline void trace_on(struct pt_tracer *tracer)
 {
-	if (!pmuext_aux_paused(tracer->event))
-		tracer->tracing = write_ctl(tracer, tracer->ctl | RTIT_CTL_TRACEEN);
+	if (pmuext_aux_paused(tracer->event))
+		return;
+
+	/* A byte count of zero makes the hardware begin with a sync point. */
+	if (unlikely(tracer->buffer->needs_psb)) {
+		tracer->buffer->needs_psb = false;
+		wrmsrl(MSR_IA32_RTIT_STATUS, 0);
+	}
+	tracer->tracing = write_ctl(tracer, tracer->ctl | RTIT_CTL_TRACEEN);
 }
 
 static __always_inline void trace_off(struct pt_tracer *tracer)
@@ -140,34 +154,37 @@ static void write_ranges(struct pt_tracer *tracer, const struct pt_event *settin
 	}
 }
 
-/* A byte count of zero makes the hardware begin with a sync point. */
-static void force_psb(struct perf_event *event, struct pt_buffer *buffer)
+/*
+ * After a loss, the reader makes room and enables the event again. That does
+ * nothing to an event that is still enabled, so it must not see the data
+ * before then. The transaction is therefore parked until del(), where perf holds
+ * the lock that the reader's ioctl needs.
+ */
+static void park(struct pt_tracer *tracer, struct pt_buffer *buffer,
+		 unsigned long size)
 {
-	wrmsrl(MSR_IA32_RTIT_STATUS, 0);
-	buffer->needs_psb = false;
-
-	/* Until this is set, perf logs ITRACE_START at each sched-in. */
-	if (!(event->attach_state & PERF_ATTACH_ITRACE))
-		event->attach_state |= PERF_ATTACH_ITRACE;
-}
-
-/* It is for the reader to make room, and to enable the event again. */
-static void stop_for_reader(struct perf_event *event)
-{
-	event->hw.state = PERF_HES_STOPPED;
-	pmuext_disable_inatomic(event);
-}
-
-static void end_truncated(struct pt_tracer *tracer, struct pt_buffer *buffer,
-			  unsigned long size)
-{
+	if (size || !buffer->full)
+		perf_aux_output_flag(&tracer->handle, PERF_AUX_FLAG_TRUNCATED);
+	buffer->full = true;
 	buffer->needs_psb = true;
-	perf_aux_output_flag(&tracer->handle, PERF_AUX_FLAG_TRUNCATED);
-	perf_aux_output_end(&tracer->handle, size);
-	stop_for_reader(tracer->event);
+
+	tracer->room = size;
+	tracer->parked = true;
+	tracer->event->hw.state = PERF_HES_STOPPED;
 }
 
-static void end_skipped(struct pt_tracer *tracer, struct pt_buffer *buffer)
+/* Whether the event is to be disabled has been settled, so perf has no say. */
+static void end_parked(struct pt_tracer *tracer)
+{
+	struct perf_event *event = tracer->event;
+	unsigned int pending_disable = event->pending_disable;
+
+	tracer->parked = false;
+	perf_aux_output_end(&tracer->handle, tracer->room);
+	event->pending_disable = pending_disable;
+}
+
+static void end_with_gap(struct pt_tracer *tracer, struct pt_buffer *buffer)
 {
 	buffer->needs_psb = true;
 	perf_aux_output_flag(&tracer->handle, PERF_AUX_FLAG_PARTIAL);
@@ -187,17 +204,18 @@ static __always_inline bool can_trace(const struct pt_tracer *tracer,
  */
 static int explain_no_buffer(struct pt_tracer *tracer, void *foreign)
 {
-	if (foreign) {
-		perf_aux_output_end(&tracer->handle, 0);
-	} else if (!tracer->handle.size) {
-		stop_for_reader(tracer->event);
-		return 0;
-	}
 	tracer->event->hw.state = PERF_HES_STOPPED;
+	if (!foreign)
+		return tracer->handle.size ? -EINVAL : -ENOSPC;
+
+	perf_aux_output_end(&tracer->handle, 0);
 	return -EINVAL;
 }
 
-/* Open a transaction, and trace into it. Fails only if there is no buffer. */
+/*
+ * Open a transaction, and trace into it. The error is -EINVAL if there is no
+ * buffer, or -ENOSPC, which may leave the transaction parked.
+ */
 static __always_inline int begin_output(struct pt_tracer *tracer,
 					struct perf_event *event)
 {
@@ -212,7 +230,7 @@ static __always_inline int begin_output(struct pt_tracer *tracer,
 		return explain_no_buffer(tracer, buffer);
 
 	if (unlikely(!can_trace(tracer, settings))) {
-		end_skipped(tracer, buffer);
+		end_with_gap(tracer, buffer);
 		return 0;
 	}
 
@@ -220,17 +238,21 @@ static __always_inline int begin_output(struct pt_tracer *tracer,
 		tracer->room = pt_topa_mark(&buffer->topa, handle->head,
 					    handle->size, handle->wakeup);
 		if (unlikely(!tracer->room)) {
-			end_truncated(tracer, buffer, 0);
-			return 0;
+			park(tracer, buffer, 0);
+			return -ENOSPC;
 		}
+		buffer->full = false;
 	}
 
 	write_position(tracer, &buffer->topa);
 	if (settings->nr_ranges)
 		write_ranges(tracer, settings);
-	if (unlikely(buffer->needs_psb ||
-		     !(event->attach_state & PERF_ATTACH_ITRACE)))
-		force_psb(event, buffer);
+
+	/* The first start. Until this is set, perf logs ITRACE_START at each. */
+	if (unlikely(!(event->attach_state & PERF_ATTACH_ITRACE))) {
+		event->attach_state |= PERF_ATTACH_ITRACE;
+		buffer->needs_psb = true;
+	}
 
 	tracer->buffer = buffer;
 	tracer->ctl = settings->ctl;
@@ -257,7 +279,7 @@ static void end_stream_at_limit(struct pt_tracer *tracer,
 				u64 status)
 {
 	struct perf_output_handle *handle = &tracer->handle;
-	unsigned long left = tracer->room - size, unread;
+	unsigned long left = tracer->room - size;
 	bool lost = status & RTIT_STATUS_ERROR;
 
 	/* To stop in a stop range is what the user asked for. */
@@ -270,15 +292,21 @@ static void end_stream_at_limit(struct pt_tracer *tracer,
 		size += left;
 	}
 
-	/* perf refuses to begin in a full buffer, and writes no record of that. */
-	unread = handle->head + size - pmuext_aux_tail(handle);
-	if (lost || unread >= buffer->topa.size - 1)
-		end_truncated(tracer, buffer, size);
-	else
+	/*
+	 * Say now if the next transaction will have no room, for perf then
+	 * writes no record. And without new data, a reader enables nothing.
+	 */
+	lost |= pt_topa_is_full(&buffer->topa, handle->head + size,
+				pmuext_aux_tail(handle));
+	if (!lost)
 		perf_aux_output_end(handle, size);
+	else if (size)
+		park(tracer, buffer, size);
+	else
+		end_with_gap(tracer, buffer);
 }
 
-/* Stop tracing, and commit the transaction if there is one. */
+/* Stop tracing, and commit or park the transaction if there is one. */
 static __always_inline void end_output(struct pt_tracer *tracer)
 {
 	struct pt_buffer *buffer = tracer->buffer;
@@ -309,18 +337,24 @@ static __always_inline void end_output(struct pt_tracer *tracer)
 		perf_aux_output_end(&tracer->handle, size);
 }
 
-/* Out of line, for the paths that are not hot. */
+/* Only a context switch has its own copy of the above. */
 static noinline void commit(struct pt_tracer *tracer)
 {
 	end_output(tracer);
 }
 
+/* For an event that stays scheduled: begin again, or leave it to the reader. */
 static noinline void carry_on(struct pt_tracer *tracer)
 {
 	struct perf_event *event = tracer->event;
+	int err = 0;
 
-	if (event && !(event->hw.state & PERF_HES_STOPPED))
-		begin_output(tracer, event);
+	if (!event)
+		return;
+	if (!(event->hw.state & PERF_HES_STOPPED) && !tracer->parked)
+		err = begin_output(tracer, event);
+	if (unlikely(tracer->parked || err == -ENOSPC))
+		pmuext_disable_inatomic(event);
 }
 
 static __always_inline void set_busy(struct pt_tracer *tracer, bool busy)
@@ -371,7 +405,64 @@ static __always_inline void leave(struct pt_tracer *tracer)
 		catch_up(tracer);
 }
 
-/* Without a buffer this fails, so that perf tries again until there is one. */
+/*
+ * An event that starts on a full buffer has no new data for which its reader
+ * would enable it again. So it stays enabled, and looks for room by itself.
+ */
+static void wait_for_room(struct pt_tracer *tracer)
+{
+	if (tracer->parked)
+		end_parked(tracer);
+	tracer->event->pending_disable = 0;
+	tracer->waiting = true;
+	hrtimer_start(&tracer->retry, TICK_NSEC, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+/* Not from an NMI. The error is -EINVAL, if there is no buffer. */
+static __always_inline int start_event(struct pt_tracer *tracer,
+				       struct perf_event *event)
+{
+	int err;
+
+	event->hw.state = 0;
+	perf_event_addr_filters_sync(event);
+	err = begin_output(tracer, event);
+	if (likely(err != -ENOSPC))
+		return err;
+
+	wait_for_room(tracer);
+	return 0;
+}
+
+static noinline void restart_event(struct pt_tracer *tracer)
+{
+	start_event(tracer, tracer->event);
+}
+
+static enum hrtimer_restart look_for_room(struct hrtimer *timer)
+{
+	struct pt_tracer *tracer = enter();
+
+	tracer->waiting = false;
+	restart_event(tracer);
+	leave(tracer);
+	return HRTIMER_NORESTART;
+}
+
+/* After end_output(): leave nothing of the event behind. */
+static __always_inline void stop_event(struct pt_tracer *tracer,
+				       struct perf_event *event)
+{
+	if (unlikely(tracer->parked))
+		end_parked(tracer);
+	if (unlikely(tracer->waiting)) {
+		hrtimer_try_to_cancel(&tracer->retry);
+		tracer->waiting = false;
+	}
+	event->hw.state = PERF_HES_STOPPED;
+}
+
+/* Without a buffer this fails, so that perf tries again. */
 int pmuext_pt_add(struct perf_event *event, int flags)
 {
 	struct pt_tracer *tracer;
@@ -382,15 +473,12 @@ int pmuext_pt_add(struct perf_event *event, int flags)
 
 	tracer = enter();
 	tracer->event = event;
-	if (likely(flags & PERF_EF_START)) {
-		event->hw.state = 0;
-		perf_event_addr_filters_sync(event);
-		err = begin_output(tracer, event);
-		if (unlikely(err))
-			tracer->event = NULL;
-	} else {
+	if (likely(flags & PERF_EF_START))
+		err = start_event(tracer, event);
+	else
 		event->hw.state = PERF_HES_STOPPED;
-	}
+	if (unlikely(err))
+		tracer->event = NULL;
 	leave(tracer);
 	return err;
 }
@@ -400,7 +488,7 @@ void pmuext_pt_del(struct perf_event *event, int flags)
 	struct pt_tracer *tracer = enter();
 
 	end_output(tracer);
-	event->hw.state = PERF_HES_STOPPED;
+	stop_event(tracer, event);
 	tracer->event = NULL;
 	leave(tracer);
 }
@@ -425,23 +513,19 @@ void pmuext_pt_start(struct perf_event *event, int flags)
 
 	if (__this_cpu_read(tracers.event) != event)
 		return;
-	if (!(flags & PERF_EF_RESUME))
-		event->hw.state = 0;
 
 	tracer = enter_or_defer();
 	if (!tracer)
 		return;
 
-	if (flags & PERF_EF_RESUME) {
+	if (flags & PERF_EF_RESUME)
 		resume(tracer);
-	} else if (!tracer->buffer) {
-		perf_event_addr_filters_sync(event);
-		carry_on(tracer);
-	}
+	else if (!tracer->buffer && !tracer->parked && !tracer->waiting)
+		restart_event(tracer);
 	leave(tracer);
 }
 
-/* To pause, this may be called from an NMI. */
+/* To pause or to throttle a group, this may be called from an NMI. */
 void pmuext_pt_stop(struct perf_event *event, int flags)
 {
 	struct pt_tracer *tracer;
@@ -455,10 +539,12 @@ void pmuext_pt_stop(struct perf_event *event, int flags)
 	if (!tracer)
 		return;
 
-	if (flags & PERF_EF_PAUSE)
+	if (flags & PERF_EF_PAUSE) {
 		trace_off(tracer);
-	else
+	} else {
 		commit(tracer);
+		stop_event(tracer, event);
+	}
 	leave(tracer);
 }
 
@@ -475,9 +561,8 @@ void pmuext_pt_interrupt(void)
 		return;
 
 	if (tracer->buffer && !tracer->buffer->snapshot) {
-		end_output(tracer);
-		if (likely(!(tracer->event->hw.state & PERF_HES_STOPPED)))
-			begin_output(tracer, tracer->event);
+		commit(tracer);
+		carry_on(tracer);
 	}
 	leave(tracer);
 }
@@ -517,6 +602,15 @@ long pmuext_pt_snapshot_aux(struct perf_event *event,
 	if (!done)
 		pmuext_output_copy(sample, NULL, size);
 	return size;
+}
+
+void pt_trace_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_setup(per_cpu_ptr(&tracers.retry, cpu), look_for_room,
+			      CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 /* Others have had the registers, or they have lost power. */
@@ -577,6 +671,8 @@ void pt_trace_halt(void)
 
 	if (!tracer->busy) {
 		pt_trace_block(PT_BLOCK_HALTED);
+		if (tracer->parked)
+			end_parked(tracer);
 		return;
 	}
 
@@ -586,16 +682,17 @@ void pt_trace_halt(void)
 	tracer->blocks |= PT_BLOCK_HALTED;
 }
 
+/* The registers are put back, so the transaction can stay open. */
 int pt_trace_dry_run(u64 ctl)
 {
 	struct pt_tracer *tracer = enter();
-	bool was_open = tracer->buffer;
+	bool was_tracing = tracer->tracing;
 	int err;
 
-	commit(tracer);
+	trace_off(tracer);
 	err = pt_dry_run(ctl);
-	if (was_open)
-		carry_on(tracer);
+	if (was_tracing)
+		trace_on(tracer);
 	leave(tracer);
 	return err;
 }

@@ -5,6 +5,9 @@
 
 #include <linux/perf_event.h>
 
+/* Once, before the rest, and in any context. */
+void pt_trace_init(void);
+
 /* The PMU's callbacks, and the PMI. The prefix tells them from the kernel's. */
 int pmuext_pt_add(struct perf_event *event, int flags);
 void pmuext_pt_del(struct perf_event *event, int flags);

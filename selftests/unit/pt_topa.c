@@ -74,7 +74,7 @@ struct walker {
 };
 
 static struct {
-	unsigned int malformed, misplaced, overwrote, miscounted, wrong_room;
+	unsigned int malformed, misplaced, overwrote, miscounted, wrong_room, misjudged;
 	unsigned int wasted, late_wakeup, no_warning, silent_stop, marked_snapshot;
 	unsigned int stops, whole_buffers, chains, windows, refusals;
 } seen;
@@ -195,10 +195,11 @@ static void transaction(struct pt_topa *topa, struct stream *stream, bool single
 	struct walker walker;
 
 	/* perf does not begin with less. */
+	room = free < 2 ? 0 : pt_topa_mark(topa, head, free - 1, wakeup);
+	seen.misjudged += pt_topa_is_full(topa, head, stream->tail) != !room;
 	if (free < 2)
 		return;
 
-	room = pt_topa_mark(topa, head, free - 1, wakeup);
 	if (!room || !single_entry)
 		seen.wasted += room ? free - room >= region : free >= region - head % region;
 	if (!room) {
@@ -336,7 +337,7 @@ static void test_wild_registers(void)
 
 int main(int argc, char **argv)
 {
-	ktap_plan(COUNT(examples) + 12);
+	ktap_plan(COUNT(examples) + 13);
 	seed_from_arguments(argc, argv);
 	for (unsigned int i = 0; i < COUNT(examples); i++)
 		test_example(&examples[i]);
@@ -353,6 +354,7 @@ int main(int argc, char **argv)
 	ktap_result(!seen.overwrote, "no unread byte is overwritten");
 	ktap_result(!seen.miscounted, "the registers tell how much was written");
 	ktap_result(!seen.wrong_room, "STOP is where it was said to be");
+	ktap_result(!seen.misjudged, "a buffer is full just if output cannot begin");
 	ktap_result(!seen.wasted, "less than a region of free space goes unused");
 	ktap_result(!seen.late_wakeup, "a PMI comes within a region of the wake-up");
 	ktap_result(!seen.no_warning, "a PMI comes before STOP wherever one can");
