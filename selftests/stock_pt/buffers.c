@@ -56,6 +56,7 @@ static void test_overflow(void)
 		    pt_audit_sound(&scene.trace, 0),
 		    "STOP ends the output where a full buffer ends");
 
+	ktap_diag("the next two complaints are meant");
 	scene.trace.bytes[SIZE / 2] ^= 1;
 	ktap_result(!pt_audit_sound(&scene.trace, 0), "the audit notices a wrong byte");
 	scene.trace.bytes[SIZE / 2] ^= 1;

@@ -9,23 +9,37 @@
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 
-# check_profile PROFILE TERM: an event with that term is among those that fault.
-check_profile()
+# sweep PROFILE [COMMANDS]: after those commands.
+sweep()
 {
 	local outcome
 
-	../machine/run -n -x -p "$1" -d stock_pt -o "$out" -- ./sweep >"$out/sweep"
+	../machine/run -n -x -p "$1" -d stock_pt -o "$out" -- \
+		sh -ec "${2:-:}; ./sweep" >"$out/sweep"
 	ktap_equal "$1: the sweep ends" 0 $?
-	for outcome in traced refused faulted-with-flag; do
+	for outcome in traced refused faulted faulted-with-flag; do
 		ktap_diag "$1: $outcome: $(grep -c "^$outcome " "$out/sweep")"
 	done
-	ktap_diag "$1: faulted, with no flag: $(sed -n 's/^faulted //p' "$out/sweep" | xargs)"
+	ktap_diag "$1: these faulted: $(sed -n 's/^faulted[^ ]* //p' "$out/sweep" | xargs)"
+}
 
-	ktap_check "$1: $2 is accepted, and faults" grep -x "faulted $2" "$out/sweep"
-	ktap_check "$1: the kernel logs it" \
+check_fault()
+{
+	ktap_check "$1 is accepted, and faults with no flag" grep -x "faulted $1" "$out/sweep"
+	ktap_check "the kernel logs it" \
 		grep 'unchecked MSR access error: WRMSR to 0x570' "$out/console.log"
 }
 
-check_profile pt-liar psb_period=5
-check_profile pt-uneven mtc=1
+sweep pt-liar
+check_fault psb_period=5
+
+# The driver believes whichever CPU happened to start it.
+sweep pt-uneven
+ktap_check "mtc=1 is refused, or faults" grep -Ex '(refused|faulted) mtc=1' "$out/sweep"
+
+# Here that was certainly a stronger one.
+sweep icelake 'machine set pt.cpuid.ebx 0x7 1
+	machine set pt.cpuid.eax1 1 1
+	machine set pt.cpuid.ebx1 0x000f000f 1'
+check_fault mtc=1
 ktap_finish
