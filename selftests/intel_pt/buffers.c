@@ -25,6 +25,8 @@
 #define MAX_CONTIGUOUS	(4 * MIB)
 #define SHORT_SKID	100
 #define LONG_SKID	200000
+/* In instructions, like the skids. */
+#define SEVERAL_TICKS	2000000
 #define RANDOM_STEPS	150
 
 static struct pt_scene scene;
@@ -96,24 +98,56 @@ static void test_short_snapshot(void)
 /* perf's own way to disable a full event does nothing on CPU 0. */
 static void test_full_buffer(int cpu)
 {
-	bool stopped, restarted;
+	bool stopped, restarted, waited, recovered;
 
 	cpu_pin(cpu);
 	pt_scene_begin(&scene, PT_STREAM);
 	pt_work(2 * scene.size);
-	pt_trace_enable(&scene.trace);
-	pt_work(PT_PAGE);
-
 	pt_trace_drain(&scene.trace);
 	usleep(100);
 	stopped = !pt_is_traced();
 	pt_trace_enable(&scene.trace);
 	restarted = pt_work(PT_PAGE);
+
+	pt_work(2 * scene.size);
+	pt_trace_enable(&scene.trace);
+	waited = !pt_work(2 * scene.size);
+	pt_trace_drain(&scene.trace);
+	usleep(100);
+	recovered = pt_work(PT_PAGE);
 	pt_scene_end(&scene);
 	cpu_pin(0);
 
 	ktap_result(stopped && restarted, "CPU %d: a full event is off until it is enabled", cpu);
-	ktap_result(is_sound(), "CPU %d: enabling it too early overwrites nothing", cpu);
+	ktap_result(waited && recovered && is_sound(),
+		    "CPU %d: enabled too early, it waits for room", cpu);
+}
+
+/* Such an event is never switched, so only the tick can start it again. */
+static void test_full_cpu_event(void)
+{
+	struct pt_trace trace;
+	bool waited, recovered;
+	uint64_t end;
+
+	pt_trace_map(&trace, event_open(&scene.attr, ANY_TASK, 0), USUAL_SIZE, PT_STREAM);
+	pt_audit_begin(&trace);
+	pt_trace_enable(&trace);
+	pt_work(2 * USUAL_SIZE);
+	pt_trace_enable(&trace);
+	waited = !pt_work(2 * USUAL_SIZE);
+	pt_trace_drain(&trace);
+	end = machine_get("all.instructions", 0) + SEVERAL_TICKS;
+	do {
+		recovered = pt_is_traced();
+	} while (!recovered && machine_get("all.instructions", 0) < end);
+	pt_trace_finish(&trace);
+	pt_trace_close(&trace);
+	pt_audit_end();
+
+	ktap_result(waited && recovered && pt_audit_sound(&trace, 0) && restarts_with_psb(&trace),
+		    "so does a CPU's event");
+	pt_trace_free(&trace);
 }
 
 static void stream_with_skid(unsigned int skid)
@@ -313,6 +347,7 @@ static void test_usual(void)
 	test_short_snapshot();
 	test_full_buffer(0);
 	test_full_buffer(1);
+	test_full_cpu_event();
 	test_skid();
 	test_pmi_after_close(20000);
 	test_pmi_after_close(500000);
