@@ -25,6 +25,7 @@ static u64 (*get_tsc)(void *cpu);
 static u32 (*vmread32)(void *cpu, u32 field);
 static u64 (*vmread64)(void *cpu, u32 field);
 static void (*deliver_nmi)(void *cpu);
+static void (*deliver_smi)(void *cpu);
 static bool (*translate)(void *cpu, u64 linear, u64 *physical, u64 *mask,
 			 bool verbose);
 static int (*read_linear)(void *cpu, u64 linear, u32 size, u32 cpl, u32 access,
@@ -40,6 +41,10 @@ static bool (*claim_port_reads)(void *devices, void *self, port_read_fn *read,
 static bool (*claim_port_writes)(void *devices, void *self, port_write_fn *write,
 				 u32 first, u32 last, const char *name, u8 sizes);
 static void (*fire_timers)(void *pc_system);
+static int (*create_timer)(void *pc_system, void *data, void (*fire)(void *data),
+			   u64 ticks, bool repeat, bool active, const char *name);
+static void (*start_timer)(void *pc_system, u32 timer, u64 ticks, bool repeat);
+static void (*stop_timer)(void *pc_system, u32 timer);
 
 static const struct {
 	void *pointer;
@@ -57,6 +62,7 @@ static const struct {
 	{ &vmread32, "_ZN8BX_CPU_C8VMread32Ej" },
 	{ &vmread64, "_ZN8BX_CPU_C8VMread64Ej" },
 	{ &deliver_nmi, "_ZN8BX_CPU_C11deliver_NMIEv" },
+	{ &deliver_smi, "_ZN8BX_CPU_C11deliver_SMIEv" },
 	{ &translate, "_ZN8BX_CPU_C20dbg_xlate_linear2phyEmPmS0_b" },
 	{ &read_linear, "_ZN8BX_CPU_C18access_read_linearEmjjjjPv" },
 	{ &write_linear, "_ZN8BX_CPU_C19access_write_linearEmjjjjPv" },
@@ -69,6 +75,9 @@ static const struct {
 	{ &claim_port_writes,
 	  "_ZN12bx_devices_c31register_io_write_handler_rangeEPvPFvS0_jjjEjjPKch" },
 	{ &fire_timers, "_ZN14bx_pc_system_c14countdownEventEv" },
+	{ &create_timer, "_ZN14bx_pc_system_c20register_timer_ticksEPvPFvS0_EmbbPKc" },
+	{ &start_timer, "_ZN14bx_pc_system_c20activate_timer_ticksEjmb" },
+	{ &stop_timer, "_ZN14bx_pc_system_c16deactivate_timerEj" },
 };
 
 /* The emulator counts down to its next timer, and adds whole periods. */
@@ -130,6 +139,7 @@ void bochs_cpu_attach(struct bochs_cpu *hw, int index)
 	hw->code_64 = variable(cpu, "CS.l");
 	hw->code_32 = variable(cpu, "CS.d_b");
 	hw->in_smm = variable(cpu, "in_smm");
+	hw->smbase = variable(cpu, "smbase");
 	hw->in_vmx = variable(cpu, "VMX.in_vmx");
 	hw->lvtpc = variable(cpu, "local_apic.lvt2");
 	hw->in_guest = variable(cpu, "VMX.in_vmx_guest");
@@ -168,6 +178,11 @@ u64 bochs_vmcs_read64(struct bochs_cpu *hw, u32 field)
 void bochs_nmi(struct bochs_cpu *hw)
 {
 	deliver_nmi(hw->self);
+}
+
+void bochs_smi(struct bochs_cpu *hw)
+{
+	deliver_smi(hw->self);
 }
 
 bool bochs_translate(struct bochs_cpu *hw, u64 linear, u64 *physical)
@@ -250,4 +265,19 @@ void bochs_time_advance(u64 ticks)
 	while (bochs_time() + *countdown.left <= until)
 		bochs_time_skip_to_next_timer();
 	*countdown.left -= until - bochs_time();
+}
+
+int bochs_timer_create(void (*fire)(void *data), void *data)
+{
+	return create_timer(pc_system, data, fire, 1, false, false, "model");
+}
+
+void bochs_timer_start(int timer, u64 ticks)
+{
+	start_timer(pc_system, timer, ticks, false);
+}
+
+void bochs_timer_stop(int timer)
+{
+	stop_timer(pc_system, timer);
 }

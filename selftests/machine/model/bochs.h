@@ -24,6 +24,7 @@ struct bochs_cpu {
 	bool *code_64;
 	bool *code_32;
 	u32 *lvtpc;
+	u32 *smbase;
 	bool *in_vmx;
 	bool *in_guest;
 	bool *in_smm;
@@ -58,6 +59,7 @@ u64 bochs_tsc(struct bochs_cpu *hw);
 u64 bochs_vmcs_read32(struct bochs_cpu *hw, u32 field);
 u64 bochs_vmcs_read64(struct bochs_cpu *hw, u32 field);
 void bochs_nmi(struct bochs_cpu *hw);
+void bochs_smi(struct bochs_cpu *hw);
 
 /* Walks the page tables and EPT, with no fault and no accessed bit. */
 bool bochs_translate(struct bochs_cpu *hw, u64 linear, u64 *physical);
@@ -85,5 +87,10 @@ void bochs_claim_ports(u32 first, u32 last, port_read_fn *read,
 u64 bochs_time(void);
 void bochs_time_advance(u64 ticks);
 void bochs_time_skip_to_next_timer(void);
+
+/* A timer fires once for each start. */
+int bochs_timer_create(void (*fire)(void *data), void *data);
+void bochs_timer_start(int timer, u64 ticks);
+void bochs_timer_stop(int timer);
 
 #endif /* MODEL_BOCHS_H */

@@ -4,7 +4,6 @@
 #include "boot.h"
 #include "cpu.h"
 #include "cpuid.h"
-#include "job.h"
 #include "msr.h"
 #include "vmx.h"
 
@@ -84,7 +83,7 @@ static void on_reset(u32 index, u32 kind)
 {
 	/* Power-on is a reset too, and comes before any processor runs. */
 	if (running && kind == RESET_HARDWARE)
-		job_fail("the machine was reset");
+		cpu_reset(&cpus[index]);
 }
 
 static bool read_msr(void *self, u32 number, u64 *value)

@@ -12,6 +12,7 @@
 #include "bochs.h"
 #include "boot.h"
 #include "job.h"
+#include "smm.h"
 
 #define BIOS_BOOT_VECTOR	0x19
 #define NOTE_PVH_ENTRY		18
@@ -39,7 +40,7 @@ struct start_info {
 	} initrd;
 	struct {
 		u64 address, size, type;
-	} map[6];
+	} map[8];
 	char cmdline[2048];
 };
 
@@ -129,7 +130,9 @@ static void write_start_info(u64 ram_size, size_t initrd_size, const char *cmdli
 		.nr_map_entries = ARRAY_SIZE(info.map),
 		.initrd = { INITRD_ADDRESS, initrd_size },
 		.map = {
-			{ 0, 0x9f000, MAP_RAM },
+			{ 0, SMRAM_START, MAP_RAM },
+			{ SMRAM_START, SMRAM_SIZE, MAP_RESERVED },
+			{ SMRAM_END, 0x9f000 - SMRAM_END, MAP_RAM },
 			{ 0x9f000, 0x1000, MAP_RESERVED },
 			{ 0xe8000, 0x18000, MAP_RESERVED },
 			{ 0x100000, ram_size - ACPI_SIZE - 0x100000, MAP_RAM },

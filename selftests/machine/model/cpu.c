@@ -26,6 +26,11 @@ void cpu_begin_step(struct cpu *cpu)
 	step->user = *cpu->hw.cpl;
 	step->place = cpu->in_guest ? IN_GUEST : step->user;
 
+	if (unlikely(*cpu->hw.in_smm)) {
+		step->place = IN_SMM;
+		if (!cpu->smm.active)
+			smm_switch(cpu);
+	}
 	if (unlikely(cpu->flow.followers))
 		flow_begin_step(cpu);
 }
@@ -45,6 +50,8 @@ void cpu_end_step(struct cpu *cpu)
 		flow_end_step(cpu);
 	if (pmu_is_busy(&cpu->pmu))
 		pmu_step(cpu);
+	if (unlikely(step->place == IN_SMM) && !*cpu->hw.in_smm)
+		smm_switch(cpu);
 }
 
 /* Each processor runs a turn from the same instant; the longest sets the pace. */
@@ -81,6 +88,7 @@ void machine_main(void)
 		cpus[i].index = i;
 		bochs_cpu_attach(&cpus[i].hw, i);
 		pt_init(&cpus[i].pt);
+		smm_init(&cpus[i]);
 	}
 	values_apply_settings(boot_option("MACHINE_SETTINGS"));
 	console_init();

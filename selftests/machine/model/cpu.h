@@ -7,6 +7,7 @@
 #include "flow.h"
 #include "pmu.h"
 #include "pt.h"
+#include "smm.h"
 
 #define MAX_CPUS		2
 #define MAX_PLAIN_MSRS		256
@@ -26,13 +27,16 @@ enum step_flag {
 	STEP_BRANCH	= BIT(1),
 	STEP_LOAD	= BIT(2),
 	STEP_STORE	= BIT(3),
-	NR_STEP_KINDS	= BIT(4),
+	/* The first of an SMI's handler. */
+	STEP_SMI	= BIT(4),
+	NR_STEP_KINDS	= BIT(5),
 };
 
 enum place {
 	IN_KERNEL,
 	IN_USER,
 	IN_GUEST,
+	IN_SMM,
 	NR_PLACES
 };
 
@@ -52,6 +56,8 @@ struct cpu {
 	int steps_left;
 	struct step step;
 	u64 steps[NR_PLACES][NR_STEP_KINDS];
+	u64 steps_at_reset;
+	u64 resets;
 
 	bool in_guest;
 	u64 vm_exits;
@@ -64,6 +70,7 @@ struct cpu {
 	struct watch watch;
 	struct pmu pmu;
 	struct pt pt;
+	struct smm smm;
 };
 
 extern struct cpu cpus[MAX_CPUS];
@@ -75,6 +82,8 @@ __noreturn void machine_main(void);
 
 void cpu_begin_step(struct cpu *cpu);
 void cpu_end_step(struct cpu *cpu);
+void cpu_reset(struct cpu *cpu);
+u64 cpu_steps(struct cpu *cpu);
 
 /* These raise no fault, and return false if a page is not mapped. */
 bool cpu_peek(struct cpu *cpu, u64 linear, void *data, size_t size);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../call.h"
+#include "amd.h"
 #include "cpuid.h"
 #include "hypercall.h"
 #include "value.h"
@@ -23,6 +24,7 @@
 #define LEAF1_EDX_DS		BIT(21)
 #define LEAF1_EDX_THERMAL	(BIT(22) | BIT(29))
 #define LEAF6_EAX_ARAT		BIT(2)
+#define LEAF6_ECX_APERF		BIT(0)
 #define LEAF7_EBX_FAST_MOVSB	BIT(9)
 #define LEAF7_EBX_TRACE		BIT(25)
 #define LEAF7_EDX_HYBRID	BIT(15)
@@ -77,7 +79,7 @@ static void perfmon(struct cpuid_regs *regs)
 
 static void brand(u32 part, struct cpuid_regs *regs)
 {
-	static const char name[3 * sizeof(*regs)] = "Emulated Intel(R) processor";
+	static const char name[3 * sizeof(*regs)] = "Emulated x86-64 processor";
 
 	memcpy(regs, name + part * sizeof(*regs), sizeof(*regs));
 }
@@ -95,7 +97,7 @@ void cpuid_answer(struct cpu *cpu, u32 leaf, u32 subleaf, struct cpuid_regs *reg
 		cache(regs);
 		break;
 	case 0x06:
-		*regs = (struct cpuid_regs){ .eax = LEAF6_EAX_ARAT };
+		*regs = (struct cpuid_regs){ .eax = LEAF6_EAX_ARAT, .ecx = LEAF6_ECX_APERF };
 		break;
 	case 0x07:
 		/* The emulator moves one element a step: bytes are the slow way. */
@@ -138,6 +140,9 @@ void cpuid_answer(struct cpu *cpu, u32 leaf, u32 subleaf, struct cpuid_regs *reg
 		hypercall(cpu, subleaf);
 		break;
 	}
+
+	if (is_amd)
+		amd_cpuid(cpu, leaf, regs);
 }
 
 VALUE_TABLE = {

@@ -34,12 +34,14 @@ noinline void flow_begin_step(struct cpu *cpu)
 		watch_begin_step(cpu);
 	if (flow->followers & FOLLOW_EXIT)
 		pt_check_exit(cpu);
+	if (flow->followers & FOLLOW_SMI)
+		smm_count_down(cpu);
 }
 
 static enum branch_kind step_kind(const struct cpu *cpu)
 {
-	/* A VM entry. */
-	if (*cpu->hw.in_guest && !cpu->in_guest)
+	/* A VM entry, or RSM. */
+	if ((*cpu->hw.in_guest && !cpu->in_guest) || cpu->smm.active != *cpu->hw.in_smm)
 		return BRANCH_FAR;
 	return cpu->step.flags & STEP_BRANCH ? cpu->step.branch : BRANCH_NONE;
 }

@@ -12,6 +12,7 @@ enum follower {
 	FOLLOW_LOG	= BIT(1),
 	FOLLOW_WATCH	= BIT(2),
 	FOLLOW_EXIT	= BIT(3),
+	FOLLOW_SMI	= BIT(4),
 };
 
 struct transfer {

@@ -18,6 +18,7 @@ const struct event pmu_events[NR_EVENTS] = {
 	[EVENT_BRANCHES]	= { STEP_RETIRED | STEP_BRANCH, 1 },
 	[EVENT_LOADS]		= { STEP_RETIRED | STEP_LOAD, 1 },
 	[EVENT_STORES]		= { STEP_RETIRED | STEP_STORE, 1 },
+	[EVENT_SMIS]		= { STEP_SMI, 1 },
 };
 
 /* The APIC masks the entry as it delivers, and drops a PMI that finds it so. */
@@ -81,7 +82,8 @@ noinline void pmu_step(struct cpu *cpu)
 			overflow(cpu, bit);
 	}
 
-	if (unlikely(counted & pmu->pebs.armed))
+	/* A record that falls due in SMM waits for the next event outside. */
+	if (unlikely(counted & pmu->pebs.armed) && step->place != IN_SMM)
 		pebs_take_record(cpu, counted & pmu->pebs.armed);
 }
 
@@ -104,7 +106,20 @@ void pmu_rdpmc(struct cpu *cpu)
 	*cpu->hw.gpr[RDX] = value >> 32;
 }
 
+void pmu_reset(struct pmu *pmu)
+{
+	*pmu = (struct pmu){
+		.pebs.records = pmu->pebs.records,
+		.pebs.guest_records = pmu->pebs.guest_records,
+		.pebs.ept_violations = pmu->pebs.ept_violations,
+		.pmi_skid = pmu->pmi_skid,
+		.pmi_count = pmu->pmi_count,
+	};
+}
+
 VALUE_TABLE = {
 	CPU_TRUTH("pmi.count", pmu.pmi_count),
+	CPU_KNOB("pmu.debugctl", pmu.debugctl),
+	CPU_TRUTH("pmu.enabled", pmu.enabled),
 	CPU_KNOB("pmi.skid", pmu.pmi_skid),
 };

@@ -16,6 +16,7 @@
 #define COUNTER_MASK		(BIT(COUNTER_WIDTH) - 1)
 
 #define STATUS_PEBS_BUFFER	BIT(62)
+#define DEBUGCTL_FREEZE_IN_SMM	BIT(14)
 #define MSR_DS_AREA		0x600
 
 struct cpu;
@@ -29,6 +30,7 @@ enum event_id {
 	EVENT_BRANCHES,
 	EVENT_LOADS,
 	EVENT_STORES,
+	EVENT_SMIS,
 	NR_EVENTS
 };
 
@@ -71,6 +73,7 @@ struct pmu {
 	/* Steps until a late PMI arrives, or 0. */
 	u64 pmi_delay;
 
+	bool frozen;
 	u64 enabled;
 	u64 global_ctrl;
 	u64 global_status;
@@ -94,6 +97,9 @@ void pmu_step(struct cpu *cpu);
 void pmu_rdpmc(struct cpu *cpu);
 
 void pmu_set_global_ctrl(struct cpu *cpu, u64 value);
+void pmu_select(struct cpu *cpu, u32 index, u64 select, enum event_id event);
+void pmu_freeze(struct cpu *cpu, bool frozen);
+void pmu_reset(struct pmu *pmu);
 void pmu_raise_pmi(struct cpu *cpu);
 
 /* Writes one record for @counters, and reloads them.  May not return. */

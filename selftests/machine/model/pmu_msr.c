@@ -28,6 +28,7 @@
 #define CAP_PEBS_TRAP		BIT(6)
 #define CAP_PEBS_REGISTERS	BIT(7)
 #define CAP_PEBS_FORMAT(n)	((n) << 8)
+#define CAP_FREEZE_IN_SMM	BIT(12)
 #define CAP_FULL_WIDTH_WRITES	BIT(13)
 #define CAP_PEBS_BASELINE	BIT(14)
 
@@ -60,7 +61,13 @@ static enum event_id general_event(u64 select)
 void pmu_set_global_ctrl(struct cpu *cpu, u64 value)
 {
 	cpu->pmu.global_ctrl = value;
-	cpu->pmu.counting = value & cpu->pmu.enabled;
+	cpu->pmu.counting = cpu->pmu.frozen ? 0 : value & cpu->pmu.enabled;
+}
+
+void pmu_freeze(struct cpu *cpu, bool frozen)
+{
+	cpu->pmu.frozen = frozen;
+	pmu_set_global_ctrl(cpu, cpu->pmu.global_ctrl);
 }
 
 static void enable_counter(struct cpu *cpu, int bit, bool enable)
@@ -79,20 +86,25 @@ static bool read_select(struct cpu *cpu, u32 index, u64 *value)
 	return true;
 }
 
-static bool write_select(struct cpu *cpu, u32 index, u64 value)
+void pmu_select(struct cpu *cpu, u32 index, u64 select, enum event_id event)
 {
 	struct counter *counter = &cpu->pmu.counters[index];
 
+	cpu->pmu.event_select[index] = select;
+	counter->event = pmu_events[event];
+	counter->in_ring[0] = select & SELECT_KERNEL;
+	counter->in_ring[1] = select & SELECT_USER;
+	counter->interrupts = select & SELECT_INTERRUPT;
+	counter->adaptive = select & SELECT_ADAPTIVE;
+	enable_counter(cpu, index, select & SELECT_ENABLE);
+}
+
+static bool write_select(struct cpu *cpu, u32 index, u64 value)
+{
 	if (value & ~SELECT_VALID)
 		return false;
 
-	cpu->pmu.event_select[index] = value;
-	counter->event = pmu_events[general_event(value)];
-	counter->in_ring[0] = value & SELECT_KERNEL;
-	counter->in_ring[1] = value & SELECT_USER;
-	counter->interrupts = value & SELECT_INTERRUPT;
-	counter->adaptive = value & SELECT_ADAPTIVE;
-	enable_counter(cpu, index, value & SELECT_ENABLE);
+	pmu_select(cpu, index, value, general_event(value));
 	return true;
 }
 
@@ -201,7 +213,7 @@ static bool read_debugctl(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_debugctl(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~DEBUGCTL_VALID)
+	if (value & ~(DEBUGCTL_VALID | (cpu->smm.no_freeze ? 0 : DEBUGCTL_FREEZE_IN_SMM)))
 		return false;
 
 	cpu->pmu.debugctl = value;
@@ -211,7 +223,8 @@ static bool write_debugctl(struct cpu *cpu, u32 index, u64 value)
 static bool read_capabilities(struct cpu *cpu, u32 index, u64 *value)
 {
 	*value = CAP_PEBS_TRAP | CAP_PEBS_REGISTERS | CAP_PEBS_FORMAT(4) |
-		 CAP_FULL_WIDTH_WRITES | CAP_PEBS_BASELINE;
+		 CAP_FULL_WIDTH_WRITES | CAP_PEBS_BASELINE |
+		 (cpu->smm.no_freeze ? 0 : CAP_FREEZE_IN_SMM);
 	return true;
 }
 

@@ -95,6 +95,7 @@ struct pt {
 	struct pt_encoder encoder;
 	struct pt_flow flow;
 
+	/* From here on, things outlast a reset. */
 	struct {
 		u64 ebx, ecx, eax1, ebx1;
 	} cpuid;
@@ -121,6 +122,7 @@ static inline bool pt_may_output(const struct pt *pt)
 
 /* pt_msr.c */
 void pt_init(struct pt *pt);
+void pt_reset(struct pt *pt);
 void pt_cpuid(const struct pt *pt, u32 subleaf, struct cpuid_regs *regs);
 
 /* pt_flow.c: called for each step and each interruption while TraceEn is set. */

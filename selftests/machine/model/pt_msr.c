@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Processor Trace's CPUID leaf and registers, and what gives #GP. */
+#include <string.h>
+
 #include "msr.h"
 #include "value.h"
 
@@ -23,6 +25,12 @@ void pt_init(struct pt *pt)
 	pt->cpuid.ecx = HAS_TOPA | HAS_MANY_ENTRIES | HAS_SINGLE_RANGE;
 	pt->cpuid.eax1 = 0x02490002;
 	pt->cpuid.ebx1 = 0x003f1fff;
+	pt_reset(pt);
+}
+
+void pt_reset(struct pt *pt)
+{
+	memset(pt, 0, offsetof(struct pt, cpuid));
 	pt->output_mask = GENMASK(6, 0);
 }
 

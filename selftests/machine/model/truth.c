@@ -21,6 +21,11 @@ static u64 truth(struct cpu *cpu, size_t which)
 	return steps * event->weight;
 }
 
+u64 cpu_steps(struct cpu *cpu)
+{
+	return truth(cpu, EVERYWHERE * NR_EVENTS + EVENT_CYCLES) / CYCLES_PER_STEP;
+}
+
 #define TRUTH(name, place, event) \
 	{ name, .offset = (place) * NR_EVENTS + (event), .get = truth }
 
@@ -37,4 +42,5 @@ static const struct value where[] __table(model_values) = {		\
 TRUTHS(kernel, IN_KERNEL);
 TRUTHS(user, IN_USER);
 TRUTHS(guest, IN_GUEST);
+TRUTHS(smm, IN_SMM);
 TRUTHS(all, EVERYWHERE);
