@@ -28,6 +28,7 @@ struct command {
 
 extern const struct command status_command;
 extern const struct command run_command;
+extern const struct command smi_command;
 
 /*
  * The running command's next option, or -1 with optind at its first operand.

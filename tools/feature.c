@@ -14,6 +14,7 @@ static const struct advisor {
 } advisors[] = {
 	{ "pebs_guest", advise_pebs_guest },
 	{ "intel_pt", advise_intel_pt },
+	{ "freeze_smi", advise_freeze_smi },
 };
 
 static const char *const state_names[] = {

@@ -54,5 +54,6 @@ void advise_on_refusal(struct feature *feature);
 /* The advisors, one file each, listed in feature.c. */
 void advise_pebs_guest(struct feature *feature, const struct host *host);
 void advise_intel_pt(struct feature *feature, const struct host *host);
+void advise_freeze_smi(struct feature *feature, const struct host *host);
 
 #endif

@@ -14,6 +14,7 @@
 static const struct command *const commands[] = {
 	&status_command,
 	&run_command,
+	&smi_command,
 };
 
 static const struct option common_options[] = { HELP_OPTION, VERSION_OPTION, {} };

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -70,4 +71,28 @@ char **sysfs_list(const char *dir)
 	names[count] = NULL;
 	free(entries);
 	return names;
+}
+
+int *sysfs_parse_ranges(const char *text)
+{
+	int *numbers = xreallocarray(NULL, 1, sizeof(*numbers));
+	size_t count = 0;
+
+	while (*text) {
+		unsigned short first, last;
+		int length;
+		int found = sscanf(text, "%hu%n-%hu%n", &first, &length, &last, &length);
+
+		if (found < 1) {
+			free(numbers);
+			return NULL;
+		}
+		for (int number = first; number <= (found > 1 ? last : first); number++) {
+			numbers = xreallocarray(numbers, count + 2, sizeof(*numbers));
+			numbers[count++] = number;
+		}
+		text += length + (text[length] == ',');
+	}
+	numbers[count] = -1;
+	return numbers;
 }

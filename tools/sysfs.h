@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 
-#define PMUEXT_SYSFS "/sys/kernel/pmuext"
+#define CPU_SYSFS	"/sys/devices/system/cpu"
+#define PMU_SYSFS	"/sys/bus/event_source/devices"
+#define PMUEXT_SYSFS	"/sys/kernel/pmuext"
+#define SMI_SYSFS	PMUEXT_SYSFS "/freeze_smi"
 
 /* What is not there or not readable is unknown, which is no reason to advise. */
 enum answer { UNKNOWN, NO, YES };
@@ -23,5 +26,11 @@ bool sysfs_exists(const char *path);
 
 /* The sorted names in @dir, ending with NULL; or NULL with errno set. */
 char **sysfs_list(const char *dir);
+
+/*
+ * The numbers in a list such as "0-3,8", of CPUs or of bits, ending with -1 and
+ * for the caller to free; or NULL if @text is no such list.
+ */
+int *sysfs_parse_ranges(const char *text);
 
 #endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Opening and reading a PMU's events by the names that sysfs gives them. */
+#ifndef TOOLS_PMU_EVENT_H
+#define TOOLS_PMU_EVENT_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define ANY_TASK	(-1)
+#define ANY_CPU		(-1)
+
+struct pmu_count {
+	uint64_t value;
+	/* The value is complete only if these are equal. */
+	uint64_t enabled_ns, running_ns;
+	/* Samples that found the ring full. */
+	uint64_t lost;
+};
+
+/* A disabled event, which pmu_event_read() can read. */
+struct perf_event_attr pmu_event_attr(uint32_t type, uint64_t config);
+
+/*
+ * The same for what perf calls @pmu/@terms/.  Terms are separated by commas,
+ * and each is an alias, FIELD=VALUE, or FIELD alone for 1.
+ *
+ * These two return 0, or -1 with errno set: ENOENT for an unknown PMU or name,
+ * ERANGE for a value too wide for its field, EINVAL for one that is no number.
+ */
+int pmu_event_parse(struct perf_event_attr *attr, const char *pmu,
+		    const char *terms);
+int pmu_event_set(struct perf_event_attr *attr, const char *pmu,
+		  const char *field, uint64_t value);
+
+/* Returns a descriptor that closes on exec, or -1 with errno set. */
+int pmu_event_open(const struct perf_event_attr *attr, pid_t task, int cpu);
+
+/* An error exits. */
+void pmu_event_enable(int fd);
+void pmu_event_disable(int fd);
+
+/* Returns false for an event in its error state; any other error exits. */
+bool pmu_event_read(int fd, struct pmu_count *count);
+
+#endif
