@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cgroup.h"
 #include "cpu.h"
 #include "ktap.h"
 #include "loop.h"
@@ -18,8 +18,6 @@
 #include "sysfs.h"
 
 #define SIZE		(64 * PT_PAGE)
-#define CGROUP_ROOT	"/sys/fs/cgroup"
-#define CGROUP		CGROUP_ROOT "/pmuext_pt_test"
 
 static struct perf_event_attr attr;
 static struct pt_trace trace;
@@ -135,31 +133,20 @@ static void test_refused_open(void)
 		    "another's open does not revive an event that a range has stopped");
 }
 
-static void join(const char *cgroup)
-{
-	if (sysfs_write("0", "%s/cgroup.procs", cgroup))
-		ktap_bail("cannot join %s", cgroup);
-}
-
 static void test_cgroup(void)
 {
-	int directory;
+	int directory = cgroup_create();
 	bool good;
 
-	/* perf's controller is implicit, but only once some other is enabled. */
-	if (sysfs_write("+pids", CGROUP_ROOT "/cgroup.subtree_control") || mkdir(CGROUP, 0755))
-		ktap_bail(CGROUP ": %m");
-	directory = open(CGROUP, O_RDONLY | O_CLOEXEC);
 	begin(event_try_open_in(&attr, directory, 0, NO_GROUP, PERF_FLAG_PID_CGROUP), SIZE);
 
 	good = !pt_is_traced();
-	join(CGROUP);
+	cgroup_enter();
 	good &= work_on(0) && child_is_traced();
-	join(CGROUP_ROOT);
+	cgroup_leave();
 	good &= !pt_is_traced();
 	ktap_result(end() && good, "a cgroup's event traces its tasks alone");
-	close(directory);
-	rmdir(CGROUP);
+	cgroup_destroy(directory);
 }
 
 /* As the first event, it takes the hardware while perf handles the group. */

@@ -11,19 +11,10 @@
 #include "pt_cpus.h"
 #include "pt_msr.h"
 #include "pt_scenes.h"
-#include "sysfs.h"
 
 #define CPU	1
 
 static struct pt_scene scene = { .size = 32 * PT_PAGE };
-
-static void set_online(bool online)
-{
-	int err = sysfs_write(online ? "1" : "0", "/sys/devices/system/cpu/cpu%d/online", CPU);
-
-	if (err)
-		ktap_bail("CPU hotplug: %s", strerror(-err));
-}
 
 static bool work_on(int cpu)
 {
@@ -39,9 +30,9 @@ static void test_task_event(void)
 
 	pt_scene_begin(&scene, PT_STREAM);
 	traced = work_on(CPU);
-	set_online(false);
+	cpu_set_online(CPU, false);
 	traced &= work_on(0);
-	set_online(true);
+	cpu_set_online(CPU, true);
 	traced &= work_on(CPU);
 	ktap_result(event_try_open(&theirs, ANY_TASK, CPU) == -EBUSY,
 		    "no other event gets a CPU that has come back");
@@ -62,7 +53,7 @@ static void test_cpu_event(void)
 	pt_trace_enable(&trace);
 	traced = work_on(CPU);
 	cpu_pin(0);
-	set_online(false);
+	cpu_set_online(CPU, false);
 	stopped = !machine_get("pt.tracing", CPU);
 	pt_trace_finish(&trace);
 	pt_trace_close(&trace);
@@ -85,7 +76,7 @@ static void test_skipped(const char *lack, void (*weaken)(int cpu), const char *
 	if (filter && pt_set_filter(scene.trace.fd, "%s", filter))
 		ktap_bail("setting a filter: %s", pt_last_rejection());
 	weaken(CPU);
-	set_online(true);
+	cpu_set_online(CPU, true);
 
 	faults = machine_get("pt.faults", MACHINE_ALL_CPUS);
 	skipped = !work_on(CPU);
@@ -115,10 +106,10 @@ static void test_weaker_cpus(void)
 	ktap_result(pt_traces_well(&scene.attr), "an event that asks for less traces there");
 	cpu_pin(0);
 
-	set_online(false);
+	cpu_set_online(CPU, false);
 	test_skipped("with too few ranges", pt_cpu_make_weak, "filter 1/0x7fffffffffff,stop 1/1");
 
-	set_online(false);
+	cpu_set_online(CPU, false);
 	test_skipped("with single-entry ToPA", pt_cpu_make_single_entry, NULL);
 	check_refusal("CPU 1 has only single-entry ToPA");
 }

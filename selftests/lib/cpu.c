@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
+#include <string.h>
 
 #include "cpu.h"
 #include "ktap.h"
+#include "sysfs.h"
 
 void cpu_pin(int cpu)
 {
@@ -20,4 +22,12 @@ void cpu_take_priority(void)
 
 	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
 		ktap_bail("taking real-time priority: %m");
+}
+
+void cpu_set_online(int cpu, bool online)
+{
+	int err = sysfs_write(online ? "1" : "0", "/sys/devices/system/cpu/cpu%d/online", cpu);
+
+	if (err)
+		ktap_bail("CPU hotplug: %s", strerror(-err));
 }

@@ -3,6 +3,8 @@
 #ifndef SELFTESTS_CPU_H
 #define SELFTESTS_CPU_H
 
+#include <stdbool.h>
+
 /* New threads and processes inherit this. */
 void cpu_pin(int cpu);
 
@@ -11,5 +13,7 @@ void cpu_pin(int cpu);
  * it sleeps.  New threads and processes do not inherit this.
  */
 void cpu_take_priority(void);
+
+void cpu_set_online(int cpu, bool online);
 
 #endif

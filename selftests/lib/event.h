@@ -11,6 +11,7 @@
 #define PMU_SYSFS	"/sys/bus/event_source/devices"
 
 /* Raw core events of Intel CPUs, as event | umask << 8. */
+#define EVENT_CYCLES		0x003c
 #define EVENT_INSTRUCTIONS	0x00c0
 #define EVENT_BRANCHES		0x00c4
 #define EVENT_LOADS		0x81d0

@@ -287,6 +287,11 @@ void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
 		  rsi);
 }
 
+uint64_t vcpu_get_msr(struct vcpu *vcpu, uint32_t msr)
+{
+	return get_msr(vcpu->fd, msr);
+}
+
 struct thread_start {
 	struct vcpu *vcpu;
 	uint64_t global_ctrl;

@@ -58,6 +58,9 @@ uint64_t guest_address(const char *label);
 void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
 	       uint64_t rsi);
 
+/* As the host sees it, without entering the guest. */
+uint64_t vcpu_get_msr(struct vcpu *vcpu, uint32_t msr);
+
 /* The guest makes the write itself, so KVM applies a guest's rules. */
 static inline void vcpu_wrmsr(struct vcpu *vcpu, uint32_t msr, uint64_t value)
 {

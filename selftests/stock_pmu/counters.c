@@ -18,7 +18,6 @@
 #define PERIOD		(ROUNDS / 100)
 /* The C around the loop, between two readings. */
 #define SLACK		1000
-#define EVENT_CYCLES	0x003c
 #define EVENT_REF	0x0300
 
 static struct perf_event_attr user_attr(uint64_t config)
