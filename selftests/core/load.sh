@@ -50,6 +50,7 @@ test_loading()
 	ktap_match "its hooks show" '^ftrace perf_assign_events ' "$footprint"
 	ktap_match "its PMU shows" '^pmu .*/pebs_guest$' "$footprint"
 	ktap_match "and its trace PMU" '^pmu .*/pmuext_pt$' "$footprint"
+	ktap_match "and its SMI PMU" '^pmu .*/smm$' "$footprint"
 
 	ktap_check "rmmod succeeds" module_unload
 	ktap_check "it loads and unloads $1 more times" cycle "$1"
