@@ -11,6 +11,7 @@
 #define PAGE_STRUCT_SIZE	64
 #define PAGE_REFCOUNT_OFFSET	52
 
+#define CR0_PAGING		BIT(31)
 #define MAX_FENCED_PAGES	BIT(20)
 #define EXIT_STATUS_BASE	64
 
@@ -19,13 +20,13 @@ static bool fenced;
 static bool inside_fence[MAX_FENCED_PAGES];
 static FILE *copies[MAX_CPUS];
 
-/* Under page-table isolation, or in a guest, the count is out of sight. */
+/* Under page-table isolation, in SMM or in a guest, the count is out of sight. */
 static void require_allocated(struct cpu *cpu, u64 address, const char *what)
 {
 	u64 page = PAGE_ARRAY + address / PAGE_SIZE * PAGE_STRUCT_SIZE;
 	u32 references;
 
-	if (!*cpu->hw.in_guest &&
+	if (!*cpu->hw.in_guest && *cpu->hw.cr0 & CR0_PAGING &&
 	    cpu_peek(cpu, page + PAGE_REFCOUNT_OFFSET, &references, sizeof(references)) &&
 	    !references)
 		job_fail("CPU %d: %s in a free page, at %#lx", cpu->index, what, address);
