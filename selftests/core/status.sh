@@ -9,6 +9,7 @@ out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 pebs=.features.pebs_guest
 pt=.features.intel_pt
+smi=.features.freeze_smi
 
 # check_json DESCRIPTION SCENE EXPECTED FILTER
 check_json()
@@ -28,6 +29,13 @@ check_pt_advice()
 {
 	check_json "intel_pt: ${*:2}" "$1" "${*:2}" \
 		"$pt | [.state, .advice[].id] | join(\" \")"
+}
+
+# check_smi_advice SCENE STATE ID...
+check_smi_advice()
+{
+	check_json "freeze_smi: ${*:2}" "$1" "${*:2}" \
+		"$smi | [.state, .advice[].id] | join(\" \")"
 }
 
 # check_text DESCRIPTION SCENE REGEX
@@ -64,9 +72,9 @@ check_advice lockdown	off signature_required not_installed
 check_advice no_modules	off modules_disabled not_installed
 check_advice no_pmu	off not_installed kvm_pmu_disabled
 check_advice no_vmx	off not_installed no_vmx
-check_advice no_btf	unsupported no_btf
+check_advice no_btf	unsupported not_installed no_btf
 check_advice no_ftrace	unsupported not_installed ftrace_disabled
-check_advice guest	unsupported virtual_machine
+check_advice guest	unsupported not_installed virtual_machine
 check_advice disabled	off disabled
 check_advice mismatch	unsupported btf_mismatch
 check_advice observing	active observe_mode
@@ -85,6 +93,15 @@ check_pt_advice under_run	active
 check_pt_advice under_vmx	active vmx_in_use name_taken
 check_pt_advice other		off old_module
 
+check_smi_advice no_btf		off
+check_smi_advice guest		off virtual_machine
+check_smi_advice other_vendor	unsupported no_smi_counter
+check_smi_advice disabled	off disabled
+check_smi_advice smi_refused	unsupported refused
+check_smi_advice old_kvm	active guests_unfrozen
+check_smi_advice other		off old_module
+check_advice other_vendor	unsupported not_intel
+
 check_json "no reason, and the mode" working '[null,"dedicate"]' \
 	"$pebs | [.reason, .attributes.mode]"
 check_json "module and command are of one version" working true \
@@ -93,7 +110,7 @@ check_text "the text says so" working '^pebs_guest: active$'
 check_unprivileged working
 
 check_json "a newer module's features, attributes and states" other \
-	'[6,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
+	'[7,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
 	'.features | [length, (.later | .state, .reason, .attributes),
 		      (.strange | .state, .reason)]'
 check_json "any bytes stay JSON" other '[97,34,92,27,10,65533]' \

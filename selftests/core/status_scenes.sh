@@ -50,6 +50,8 @@ before_loading()
 	scene_with_file no_pmu /sys/module/kvm/parameters/enable_pmu N
 	scene_with_file no_vmx /proc/cpuinfo "$(sed 's/ vmx / /' /proc/cpuinfo)"
 	scene_with_file no_pt /proc/cpuinfo "$(sed 's/ intel_pt / /' /proc/cpuinfo)"
+	scene_with_file other_vendor /proc/cpuinfo \
+		"$(sed 's/GenuineIntel/CentaurHauls/' /proc/cpuinfo)"
 	scene_with_file guest /proc/cpuinfo \
 		"$(sed 's/ pebs / hypervisor /; s/ intel_pt / /' /proc/cpuinfo)"
 
@@ -96,6 +98,8 @@ pmuext run -- pmuext status --json >"$out/under_run.json"
 scene_with_file pt_refused "$PMUEXT_SYSFS/intel_pt/status" 'unsupported: no ToPA'
 scene_with_file under_vmx "$PMUEXT_SYSFS/intel_pt/last_rejection" \
 	'busy: CPU 0 is in VMX operation, where it cannot trace'
+scene_with_file smi_refused "$PMUEXT_SYSFS/freeze_smi/status" 'unsupported: no counter'
+scene_with_file old_kvm "$PMUEXT_SYSFS/freeze_smi/guests" 'unfrozen: KVM clears the bit'
 echo observe >"$PMUEXT_SYSFS/pebs_guest/mode"
 scene observing
 another_module

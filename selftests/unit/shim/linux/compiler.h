@@ -5,6 +5,7 @@
 /* For __always_inline. */
 #include <sys/cdefs.h>
 
+#define noinline
 #define unlikely(condition)	(condition)
 
 #endif

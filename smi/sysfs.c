@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files in /sys/kernel/pmuext/freeze_smi. */
+#include <linux/kobject.h>
+#include <linux/spinlock.h>
+
+#include "hardware.h"
+#include "knob.h"
+#include "sysfs.h"
+
+/* Nothing is taken under this. */
+static DEFINE_SPINLOCK(rejection_lock);
+static char rejection[128];
+
+int smi_reject(int err, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	spin_lock(&rejection_lock);
+	vsnprintf(rejection, sizeof(rejection), fmt, args);
+	spin_unlock(&rejection_lock);
+	va_end(args);
+	return err;
+}
+
+static ssize_t last_rejection_show(struct kobject *kobj,
+				   struct kobj_attribute *attr, char *buf)
+{
+	ssize_t len;
+
+	spin_lock(&rejection_lock);
+	len = sysfs_emit(buf, "%s\n", rejection);
+	spin_unlock(&rejection_lock);
+	return len;
+}
+
+static ssize_t freeze_on_smi_show(struct kobject *kobj,
+				  struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", smi_knob_get());
+}
+
+static ssize_t freeze_on_smi_store(struct kobject *kobj,
+				   struct kobj_attribute *attr,
+				   const char *buf, size_t count)
+{
+	unsigned int value;
+
+	if (strlen(buf) != count || kstrtouint(buf, 0, &value) || value > 1)
+		return -EINVAL;
+	return smi_knob_set(value) ?: (ssize_t)count;
+}
+
+static ssize_t frozen_cpus_show(struct kobject *kobj, struct kobj_attribute *attr,
+				char *buf)
+{
+	cpumask_var_t cpus;
+	ssize_t len;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+
+	if (!smi_hardware.no_freeze) {
+		cpumask_copy(cpus, cpu_online_mask);
+		smi_knob_select(cpus, true);
+	}
+	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpus));
+	free_cpumask_var(cpus);
+	return len;
+}
+
+static ssize_t durations_show(struct kobject *kobj, struct kobj_attribute *attr,
+			      char *buf)
+{
+	if (smi_hardware.no_durations)
+		return sysfs_emit(buf, "unsupported: %s\n", smi_hardware.no_durations);
+	return sysfs_emit(buf, "%s\n",
+			  smi_knob_get() ? "available" : "off: freeze_on_smi is 0");
+}
+
+static ssize_t guests_show(struct kobject *kobj, struct kobj_attribute *attr,
+			   char *buf)
+{
+	if (smi_hardware.no_freeze)
+		return sysfs_emit(buf, "unsupported: %s\n", smi_hardware.no_freeze);
+	return sysfs_emit(buf, "%s\n", SMI_KVM_KEEPS_FREEZE ? "frozen" :
+			  "unfrozen: this kernel's KVM clears the bit while a guest runs");
+}
+
+static struct kobj_attribute freeze_on_smi_attr = __ATTR_RW(freeze_on_smi);
+static struct kobj_attribute frozen_cpus_attr = __ATTR_RO(frozen_cpus);
+static struct kobj_attribute durations_attr = __ATTR_RO(durations);
+static struct kobj_attribute guests_attr = __ATTR_RO(guests);
+static struct kobj_attribute last_rejection_attr = __ATTR_RO(last_rejection);
+
+static struct attribute *attrs[] = {
+	&freeze_on_smi_attr.attr,
+	&frozen_cpus_attr.attr,
+	&durations_attr.attr,
+	&guests_attr.attr,
+	&last_rejection_attr.attr,
+	NULL
+};
+
+static const struct attribute_group group = {
+	.attrs = attrs,
+};
+
+const struct attribute_group *smi_sysfs_groups[] = {
+	&group,
+	NULL
+};
