@@ -2,14 +2,14 @@
 
 obj-m := pmuext.o
 
-pmuext-y := pmu_core.o
+pmuext-y := pmu_core.o deferred.o
 pmuext-y += compat/btf.o compat/hook.o compat/layout.o
 pmuext-y += compat/perf_aux.o compat/task_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
 pmuext-y += pebs/dedicate.o pebs/entry.o pebs/kvm.o pebs/placement.o
 pmuext-y += intel_pt.o
 pmuext-y += pt/buffer.o pt/caps.o pt/claim.o pt/config.o pt/cpus.o pt/filter.o
-pmuext-y += pt/guard.o pt/hooks.o pt/probe.o pt/rejection.o pt/sysfs.o
+pmuext-y += pt/guard.o pt/hooks.o pt/probe.o pt/sysfs.o
 pmuext-y += pt/topa.o pt/trace.o
 pmuext-y += freeze_smi.o
 pmuext-y += smi/counters.o smi/hardware.o smi/hold.o smi/knob.o smi/meter.o

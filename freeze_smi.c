@@ -19,9 +19,6 @@ static bool enabled = true;
 module_param_named(freeze_smi, enabled, bool, 0444);
 MODULE_PARM_DESC(freeze_smi, "Verify the freeze of counters in SMM, and measure SMIs (default: on)");
 
-/* The PMU is registered first, since it leads to the built-in knob. */
-static bool ready;
-
 PMU_FORMAT_ATTR(event, "config:0-7");
 
 static struct attribute *format_attrs[] = {
@@ -129,8 +126,6 @@ static int check_measurable(const struct perf_event *event)
 {
 	const char *name = name_of(event);
 
-	if (!smp_load_acquire(&ready))	/* pairs with freeze_smi_feature_start() */
-		return smi_reject(-EBUSY, "%s: the module is still loading", name);
 	if (needs_freeze(event) && smi_hardware.no_durations)
 		return smi_reject(-EOPNOTSUPP, "%s: %s", name, smi_hardware.no_durations);
 
@@ -181,6 +176,9 @@ static int smm_event_init(struct perf_event *event)
 	if (event->parent)
 		return 0;
 
+	if (!pmuext_is_running(&freeze_smi_feature))
+		return smi_reject(-EBUSY, "busy: the module is still loading");
+
 	err = check_attr(event);
 	if (!err && is_metered(event))
 		err = check_measurable(event);
@@ -205,7 +203,12 @@ static void mark_partial(struct perf_event *event)
 {
 	u64 lost = smi_meter_total(SMI_LOST_NS);
 
-	event->total_time_enabled += lost - event->hw.last_tag;
+	if (likely(lost == event->hw.last_tag))
+		return;
+
+	/* A leader's times stand for its whole group, whose other counts are complete. */
+	if (!event->nr_siblings)
+		event->total_time_enabled += lost - event->hw.last_tag;
 	event->hw.last_tag = lost;
 }
 
@@ -336,7 +339,6 @@ static int freeze_smi_feature_start(struct pmuext_feature *feature)
 
 	register_syscore(&smi_syscore);
 	smi_reports_start();
-	smp_store_release(&ready, true);	/* pairs with check_measurable() */
 	return 0;
 
 stop_knob:

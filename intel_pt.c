@@ -132,7 +132,7 @@ static struct kobj_attribute pmu_attr = __ATTR_RO(pmu);
 
 static struct attribute *feature_attrs[] = {
 	&pmu_attr.attr,
-	&pt_last_rejection_attr.attr,
+	&pmuext_last_rejection_attr.attr,
 	NULL
 };
 ATTRIBUTE_GROUPS(feature);

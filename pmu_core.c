@@ -3,7 +3,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <linux/mutex.h>
+#include <linux/spinlock.h>
 
 #include "layout.h"
 #include "pmuext.h"
@@ -16,8 +16,8 @@ static struct pmuext_feature *const features[] = {
 
 static struct kobject *pmuext_kobj;
 
-/* Guards the status of every feature. Nothing is taken under it. */
-static DEFINE_MUTEX(status_lock);
+/* Guards the texts of every feature. Nothing is taken under it. */
+static DEFINE_SPINLOCK(status_lock);
 
 static __printf(2, 3)
 void set_status(struct pmuext_feature *feature, const char *fmt, ...)
@@ -25,9 +25,9 @@ void set_status(struct pmuext_feature *feature, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	mutex_lock(&status_lock);
+	spin_lock(&status_lock);
 	vsnprintf(feature->status, sizeof(feature->status), fmt, args);
-	mutex_unlock(&status_lock);
+	spin_unlock(&status_lock);
 	va_end(args);
 }
 
@@ -64,11 +64,40 @@ static ssize_t status_show(struct kobject *kobj, struct kobj_attribute *attr,
 		container_of(attr, struct pmuext_feature, status_attr);
 	ssize_t len;
 
-	mutex_lock(&status_lock);
+	spin_lock(&status_lock);
 	len = sysfs_emit(buf, "%s\n", feature->status);
-	mutex_unlock(&status_lock);
+	spin_unlock(&status_lock);
 	return len;
 }
+
+int pmuext_reject(struct pmuext_feature *feature, int err, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	spin_lock(&status_lock);
+	vsnprintf(feature->rejection, sizeof(feature->rejection), fmt, args);
+	spin_unlock(&status_lock);
+	va_end(args);
+	return err;
+}
+
+static ssize_t last_rejection_show(struct kobject *kobj, struct kobj_attribute *attr,
+				   char *buf)
+{
+	struct pmuext_feature *const *feature = features;
+	ssize_t len;
+
+	while ((*feature)->kobj != kobj)
+		feature++;
+
+	spin_lock(&status_lock);
+	len = sysfs_emit(buf, "%s\n", (*feature)->rejection);
+	spin_unlock(&status_lock);
+	return len;
+}
+
+struct kobj_attribute pmuext_last_rejection_attr = __ATTR_RO(last_rejection);
 
 static void feature_start(struct pmuext_feature *feature)
 {
@@ -90,7 +119,7 @@ static void feature_start(struct pmuext_feature *feature)
 			   ERR_PTR(err));
 		return;
 	}
-	feature->running = true;
+	smp_store_release(&feature->running, true);	/* pairs with pmuext_is_running() */
 }
 
 static void feature_remove(struct pmuext_feature *feature)

@@ -11,7 +11,11 @@
 
 #ifdef HAVE_CONTEXT_PMU
 
-/* Have one of the kernel's own events cause the context, which outlives it. */
+/*
+ * Have one of the kernel's own events cause the context, which outlives it. The
+ * caller's right to watch the task is checked later, so a refused open can leave
+ * an empty context behind.
+ */
 int pmuext_prepare_context(struct perf_event *event)
 {
 	struct task_struct *task = event->hw.target;

@@ -8,6 +8,7 @@
 #include <linux/types.h>
 
 #define PMUEXT_STATUS_SIZE	256
+#define PMUEXT_REJECTION_SIZE	160
 
 /**
  * struct pmuext_feature - a part of the module that starts on its own
@@ -20,7 +21,8 @@
  * @kobj: the core's: the directory
  * @status_attr: the core's: the status file
  * @status: the core's: its text, under the core's status lock
- * @running: the core's: whether @start succeeded
+ * @rejection: the core's: the last reason for a refusal, under the same lock
+ * @running: the core's: whether the feature has started, and stays until unload
  */
 struct pmuext_feature {
 	const char *name;
@@ -32,6 +34,7 @@ struct pmuext_feature {
 	struct kobject *kobj;
 	struct kobj_attribute status_attr;
 	char status[PMUEXT_STATUS_SIZE];
+	char rejection[PMUEXT_REJECTION_SIZE];
 	bool running;
 };
 
@@ -48,5 +51,20 @@ __printf(2, 3)
 void pmuext_off(struct pmuext_feature *feature, const char *fmt, ...);
 __printf(2, 3)
 int pmuext_unsupported(struct pmuext_feature *feature, const char *fmt, ...);
+
+/*
+ * Record why something is refused and return @err, in process context. Every
+ * user can read the text, so it must hold no address, nor any word that might
+ * be one. A feature shows it by having the attribute among its groups.
+ */
+__printf(3, 4)
+int pmuext_reject(struct pmuext_feature *feature, int err, const char *fmt, ...);
+extern struct kobj_attribute pmuext_last_rejection_attr;
+
+/* Until then a PMU must refuse events, since a failed start unregisters it. */
+static inline bool pmuext_is_running(const struct pmuext_feature *feature)
+{
+	return smp_load_acquire(&feature->running);	/* pairs with feature_start() */
+}
 
 #endif /* PMUEXT_H */

@@ -11,14 +11,10 @@
  *
  * perf can destroy an event under the mutex of a task's context, where none of
  * these may be taken. Yet the built-in driver must be usable as soon as close()
- * returns, so a work item will not do. fput() gives just that: it defers to task
- * work, with the module held. So each claim has a file, which no user sees.
+ * returns, so the end of a claim is deferred to then.
  */
-#include <linux/anon_inodes.h>
 #include <linux/cpu.h>
-#include <linux/file.h>
 #include <linux/fs.h>
-#include <linux/module.h>
 #include <linux/slab.h>
 
 #include "claim.h"
@@ -190,16 +186,10 @@ static void end_claim(struct pt_claim *claim)
 	free_claim(claim);
 }
 
-static int release_file(struct inode *inode, struct file *file)
+static void run_end(struct pmuext_deferred *end)
 {
-	end_claim(file->private_data);
-	return 0;
+	end_claim(container_of(end, struct pt_claim, end));
 }
-
-static const struct file_operations claim_fops = {
-	.owner = THIS_MODULE,
-	.release = release_file,
-};
 
 static int begin_claim(struct pt_claim *claim)
 {
@@ -211,7 +201,8 @@ static int begin_claim(struct pt_claim *claim)
 	if (err)
 		return err;
 
-	claim->file = anon_inode_getfile("[pmuext_pt]", &claim_fops, claim, O_RDONLY);
+	claim->end.run = run_end;
+	claim->file = pmuext_defer(&claim->end);
 	return PTR_ERR_OR_ZERO(claim->file);
 }
 

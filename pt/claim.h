@@ -6,6 +6,8 @@
 #include <linux/cpumask.h>
 #include <linux/list.h>
 
+#include "deferred.h"
+
 struct pmu;
 
 /**
@@ -13,6 +15,7 @@ struct pmu;
  * @cpus: those that can trace with @ctl; each CPU writes its own bit
  * @ctl: RTIT_CTL, without TraceEn or address ranges
  * @cpu: the only CPU that matters, or -1
+ * @end: runs after the last reference
  * @file: counts the references
  * @node: in the list of claims
  */
@@ -20,6 +23,7 @@ struct pt_claim {
 	cpumask_var_t cpus;
 	u64 ctl;
 	int cpu;
+	struct pmuext_deferred end;
 	struct file *file;
 	struct list_head node;
 };

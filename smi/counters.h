@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "hardware.h"
 #include "window.h"
 
 /* On Intel there is one for each clock. AMD has this one alone. */
@@ -30,21 +31,41 @@ static inline bool smi_counters_held(const struct smi_counters *counters)
 bool smi_counters_lost(const struct smi_counters *counters);
 
 /*
- * On the counter's CPU, with IRQs off. Returns whether @value means anything.
- *
  * While perf rearranges the counters, with all of them paused, ours can be off
  * the hardware or not yet on it. The register is then another event's, and the
  * count is up to date.
  */
-static __always_inline bool smi_counter_read(struct perf_event *event, u64 *value)
+static __always_inline bool smi_counter_is_running(const struct perf_event *event)
+{
+	return event->state == PERF_EVENT_STATE_ACTIVE &&
+	       !(event->hw.state & PERF_HES_STOPPED);
+}
+
+/* On the counter's CPU, with IRQs off. Returns whether @value means anything. */
+static inline bool smi_counter_read(struct perf_event *event, u64 *value)
+{
+	if (!event || event->state < PERF_EVENT_STATE_INACTIVE)
+		return false;
+
+	if (smi_counter_is_running(event))
+		event->pmu->read(event);
+	*value = local64_read(&event->count);
+	return true;
+}
+
+/*
+ * The same in the way that user space reads its own counters, which costs far
+ * less. A PMI in the middle spoils it, and the caller must notice.
+ */
+static __always_inline bool smi_counter_peek(struct perf_event *event, u64 *value)
 {
 	if (unlikely(!event || event->state < PERF_EVENT_STATE_INACTIVE))
 		return false;
 
-	if (likely(event->state == PERF_EVENT_STATE_ACTIVE &&
-		   !(event->hw.state & PERF_HES_STOPPED)))
-		event->pmu->read(event);
 	*value = local64_read(&event->count);
+	if (likely(smi_counter_is_running(event)))
+		*value += (native_read_pmc(event->hw.event_base_rdpmc) -
+			   local64_read(&event->hw.prev_count)) & smi_hardware.counter_mask;
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What this machine can tell about SMIs, and Intel's count of them. */
 #include <linux/cpu.h>
+#include <linux/perf_event.h>
 #include <asm/cpufeature.h>
 #include <asm/tsc.h>
 
@@ -43,6 +44,14 @@ static bool all_cpus_have(u32 msr, u64 bits)
 	return have;
 }
 
+/* The kernel takes this width for the fixed counters too. */
+static u64 counter_mask(void)
+{
+	union cpuid10_eax perfmon = { .full = cpuid_eax(0xa) };
+
+	return BIT_ULL(perfmon.split.bit_width) - 1;
+}
+
 /* No CPUID bit tells of the count, and a list of models would age. */
 static int probe_intel(struct pmuext_feature *feature, struct smi_hardware *found)
 {
@@ -56,6 +65,8 @@ static int probe_intel(struct pmuext_feature *feature, struct smi_hardware *foun
 	found->no_durations = found->no_freeze;
 	if (!found->no_freeze && !boot_cpu_has(X86_FEATURE_APERFMPERF))
 		found->no_durations = "this CPU has no APERF and MPERF";
+	if (!found->no_durations)
+		found->counter_mask = counter_mask();
 	return 0;
 }
 

@@ -20,11 +20,13 @@ struct pmuext_feature;
  * struct smi_hardware - set once, at load
  * @no_freeze: why counters cannot be frozen in SMM, or NULL
  * @no_durations: why SMIs cannot be timed, or NULL
+ * @counter_mask: the bits of a counter, unless @no_durations
  * @count_is_event: SMIs are an event of the core PMU, as on AMD, not a register
  */
 struct smi_hardware {
 	const char *no_freeze;
 	const char *no_durations;
+	u64 counter_mask;
 	bool count_is_event;
 };
 

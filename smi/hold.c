@@ -14,18 +14,15 @@
  *
  * perf can destroy an event under the mutex of a task's context, and a
  * tracepoint is enabled under tracepoints_mutex, so neither may settle. Yet
- * both must have had their effect when the system call returns. fput() defers
- * to task work, with the module held, so each hold has a file that no user sees.
+ * both must have had their effect when the system call returns, so the end of a
+ * hold is deferred to then.
  */
-#include <linux/anon_inodes.h>
 #include <linux/cpu.h>
-#include <linux/file.h>
-#include <linux/fs.h>
-#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
 
+#include "deferred.h"
 #include "hold.h"
 #include "meter.h"
 #include "tap.h"
@@ -33,6 +30,7 @@
 #define RETRY_JIFFIES	(HZ / 10)
 
 struct smi_hold {
+	struct pmuext_deferred end;
 	struct file *file;
 	int cpu;
 	bool tracing;
@@ -119,7 +117,7 @@ static int settle(const struct smi_hold *hold, int *culprit)
 	mutex_lock(&settle_lock);
 	held = atomic_read(&holds) && !asleep;
 	traced = atomic_read(&holds_for_tracing) && held;
-	err = smi_taps_set(held, traced);
+	err = smi_taps_attach(held, traced);
 
 	cpus_read_lock();
 	mutex_lock(&cpus_lock);
@@ -129,6 +127,8 @@ static int settle(const struct smi_hold *hold, int *culprit)
 	mutex_unlock(&cpus_lock);
 	cpus_read_unlock();
 
+	/* Only now, because the last window needs its pauses timed too. */
+	smi_taps_detach(held, traced);
 	mutex_unlock(&settle_lock);
 	return err;
 }
@@ -142,20 +142,14 @@ static void count(const struct smi_hold *hold, int change)
 	atomic_add(change, &holds);
 }
 
-static int release_file(struct inode *inode, struct file *file)
+static void end_hold(struct pmuext_deferred *end)
 {
-	struct smi_hold *hold = file->private_data;
+	struct smi_hold *hold = container_of(end, struct smi_hold, end);
 
 	count(hold, -1);
 	kfree(hold);
 	settle(NULL, NULL);
-	return 0;
 }
-
-static const struct file_operations hold_fops = {
-	.owner = THIS_MODULE,
-	.release = release_file,
-};
 
 static struct smi_hold *create_hold(int cpu, bool for_tracing)
 {
@@ -165,13 +159,15 @@ static struct smi_hold *create_hold(int cpu, bool for_tracing)
 	if (!hold)
 		return ERR_PTR(-ENOMEM);
 
-	file = anon_inode_getfile("[pmuext_smi]", &hold_fops, hold, O_RDONLY);
+	file = pmuext_defer(&hold->end);
 	if (IS_ERR(file)) {
 		kfree(hold);
 		return ERR_CAST(file);
 	}
 
-	*hold = (struct smi_hold){ .file = file, .cpu = cpu, .tracing = for_tracing };
+	*hold = (struct smi_hold){
+		.end.run = end_hold, .file = file, .cpu = cpu, .tracing = for_tracing
+	};
 	count(hold, 1);
 	return hold;
 }

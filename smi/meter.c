@@ -163,6 +163,7 @@ static void configure_here(void *data)
 	meter->traced = setup->traced;
 	meter->on = setup->on;
 	if (!meter->on) {
+		memset(meter->ledger.noise, 0, sizeof(meter->ledger.noise));
 		hrtimer_cancel(&meter->timer);
 		meter->ticking = false;
 	}

@@ -83,7 +83,7 @@ static __always_inline bool read_clock(struct reader *reader,
 	bool counted;
 
 	now->busy = __rdmsr(msr);
-	counted = smi_counter_read(reader->counters.event[clock], &now->counted);
+	counted = smi_counter_peek(reader->counters.event[clock], &now->counted);
 	now->skew = __rdmsr(msr) - now->busy;
 
 	now->timed = READ_ONCE(reader->nmi_pauses.timed[clock]);

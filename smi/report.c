@@ -2,9 +2,11 @@
 /* A record for each window that held an SMI, through a tracepoint. */
 #include <linux/capability.h>
 #include <linux/irq_work.h>
+#include <linux/module.h>
 #include <linux/perf_event.h>
 
 #include "hold.h"
+#include "pmuext.h"
 #include "report.h"
 
 #define CREATE_TRACE_POINTS
@@ -16,8 +18,6 @@
  */
 static DEFINE_PER_CPU(struct smi_record, waiting);
 static DEFINE_PER_CPU(struct irq_work, works);
-
-static bool running;
 
 /* Under tracepoints_mutex. */
 static struct smi_hold *hold;
@@ -47,13 +47,16 @@ void smi_report(const struct smi_cost *cost, bool later)
 		send_waiting(NULL);
 }
 
-/* Somebody who enables every tracepoint at once must not see an error. */
+/*
+ * With the feature off, somebody who enables every tracepoint must see no error.
+ * One who comes too early must, since this runs for the first user alone.
+ */
 int smi_report_enable(void)
 {
 	struct smi_hold *taken;
 
-	if (!smp_load_acquire(&running))	/* pairs with smi_reports_start() */
-		return 0;
+	if (!pmuext_is_running(&freeze_smi_feature))
+		return THIS_MODULE->state == MODULE_STATE_COMING ? -EBUSY : 0;
 
 	taken = smi_hold_get_for_tracing();
 	if (IS_ERR(taken))
@@ -84,7 +87,6 @@ void smi_reports_start(void)
 
 	/* TRACE_EVENT_PERF_PERM() makes an initcall, and a module has only one. */
 	event_smi.perf_perm = check_permission;
-	smp_store_release(&running, true);	/* pairs with smi_report_enable() */
 }
 
 /* A hold keeps the module, so nothing is being measured. */
@@ -92,7 +94,6 @@ void smi_reports_stop(void)
 {
 	unsigned int cpu;
 
-	WRITE_ONCE(running, false);
 	for_each_possible_cpu(cpu)
 		irq_work_sync(per_cpu_ptr(&works, cpu));
 }

@@ -1,38 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files in /sys/kernel/pmuext/freeze_smi. */
 #include <linux/kobject.h>
-#include <linux/spinlock.h>
 
 #include "hardware.h"
 #include "knob.h"
 #include "sysfs.h"
-
-/* Nothing is taken under this. */
-static DEFINE_SPINLOCK(rejection_lock);
-static char rejection[128];
-
-int smi_reject(int err, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	spin_lock(&rejection_lock);
-	vsnprintf(rejection, sizeof(rejection), fmt, args);
-	spin_unlock(&rejection_lock);
-	va_end(args);
-	return err;
-}
-
-static ssize_t last_rejection_show(struct kobject *kobj,
-				   struct kobj_attribute *attr, char *buf)
-{
-	ssize_t len;
-
-	spin_lock(&rejection_lock);
-	len = sysfs_emit(buf, "%s\n", rejection);
-	spin_unlock(&rejection_lock);
-	return len;
-}
 
 static ssize_t freeze_on_smi_show(struct kobject *kobj,
 				  struct kobj_attribute *attr, char *buf)
@@ -91,14 +63,13 @@ static struct kobj_attribute freeze_on_smi_attr = __ATTR_RW(freeze_on_smi);
 static struct kobj_attribute frozen_cpus_attr = __ATTR_RO(frozen_cpus);
 static struct kobj_attribute durations_attr = __ATTR_RO(durations);
 static struct kobj_attribute guests_attr = __ATTR_RO(guests);
-static struct kobj_attribute last_rejection_attr = __ATTR_RO(last_rejection);
 
 static struct attribute *attrs[] = {
 	&freeze_on_smi_attr.attr,
 	&frozen_cpus_attr.attr,
 	&durations_attr.attr,
 	&guests_attr.attr,
-	&last_rejection_attr.attr,
+	&pmuext_last_rejection_attr.attr,
 	NULL
 };
 

@@ -3,11 +3,10 @@
 #ifndef PMUEXT_SMI_SYSFS_H
 #define PMUEXT_SMI_SYSFS_H
 
-#include <linux/sysfs.h>
+#include "pmuext.h"
 
 extern const struct attribute_group *smi_sysfs_groups[];
 
-/* Record why an event is refused and return @err, in process context. */
-__printf(2, 3) int smi_reject(int err, const char *fmt, ...);
+#define smi_reject(err, ...)	pmuext_reject(&freeze_smi_feature, err, __VA_ARGS__)
 
 #endif /* PMUEXT_SMI_SYSFS_H */

@@ -19,26 +19,37 @@ struct tap {
 static struct tap msr_tap = { .name = "write_msr", .probe = smi_on_msr_write };
 static struct tap switch_tap = { .name = "sched_switch", .probe = smi_on_switch };
 
-static int set_tap(struct tap *tap, bool attach)
+static int attach(struct tap *tap, bool wanted)
 {
 	int err;
 
-	if (tap->attached == attach)
+	if (!wanted || tap->attached)
 		return 0;
 
-	if (attach)
-		err = tracepoint_probe_register(tap->tracepoint, tap->probe, NULL);
-	else
-		err = tracepoint_probe_unregister(tap->tracepoint, tap->probe, NULL);
-	if (!err)
-		tap->attached = attach;
+	err = tracepoint_probe_register(tap->tracepoint, tap->probe, NULL);
+	tap->attached = !err;
 	return err;
 }
 
-int smi_taps_set(bool measuring, bool tracing)
+static void detach(struct tap *tap, bool wanted)
 {
-	return set_tap(&msr_tap, measuring && !smi_hardware.no_durations) ?:
-	       set_tap(&switch_tap, tracing);
+	if (wanted || !tap->attached)
+		return;
+
+	tracepoint_probe_unregister(tap->tracepoint, tap->probe, NULL);
+	tap->attached = false;
+}
+
+int smi_taps_attach(bool measuring, bool tracing)
+{
+	return attach(&msr_tap, measuring && !smi_hardware.no_durations) ?:
+	       attach(&switch_tap, tracing);
+}
+
+void smi_taps_detach(bool measuring, bool tracing)
+{
+	detach(&msr_tap, measuring);
+	detach(&switch_tap, tracing);
 }
 
 static void match(struct tracepoint *tracepoint, void *data)

@@ -9,7 +9,8 @@
 int smi_taps_start(void);
 void smi_taps_stop(void);
 
-/* Attach what is needed and detach the rest. The caller serialises. */
-int smi_taps_set(bool measuring, bool tracing);
+/* Attach what is needed, and detach the rest. The caller serialises. */
+int smi_taps_attach(bool measuring, bool tracing);
+void smi_taps_detach(bool measuring, bool tracing);
 
 #endif /* PMUEXT_SMI_TAP_H */

@@ -7,7 +7,8 @@
 #define NS_PER_MS	1000000
 #define MS_PER_SECOND	1000
 
-#define for_each_clock(clock) \
+/* Unrolled, because most of these loops run for every window. */
+#define for_each_clock(clock) _Pragma("GCC unroll 2") \
 	for (enum smi_clock clock = 0; clock < SMI_NR_CLOCKS; clock++)
 
 static __always_inline u64 larger(u64 a, u64 b)
@@ -67,19 +68,24 @@ void smi_pause_end(struct smi_pauses *pauses, const struct smi_pauses *nested,
 	pauses->paused = false;
 }
 
+static noinline void split_pause(const struct smi_reading *reading,
+				 struct smi_pauses *pauses, const struct smi_pauses *nested)
+{
+	const u64 busy[SMI_NR_CLOCKS] = {
+		reading->clock[SMI_CORE].busy,
+		reading->clock[SMI_REF].busy,
+	};
+
+	smi_pause_end(pauses, nested, busy, reading->smis);
+	smi_pause_begin(pauses, NULL, busy, reading->smis);
+}
+
 void smi_reading_add_pauses(struct smi_reading *reading, struct smi_pauses *pauses,
 			    const struct smi_pauses *nested)
 {
 	reading->paused = pauses->paused;
-	if (pauses->paused) {
-		const u64 busy[SMI_NR_CLOCKS] = {
-			reading->clock[SMI_CORE].busy,
-			reading->clock[SMI_REF].busy,
-		};
-
-		smi_pause_end(pauses, nested, busy, reading->smis);
-		smi_pause_begin(pauses, NULL, busy, reading->smis);
-	}
+	if (unlikely(pauses->paused))
+		split_pause(reading, pauses, nested);
 
 	reading->pauses += pauses->count;
 	for_each_clock(clock) {

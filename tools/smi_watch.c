@@ -219,7 +219,7 @@ static struct pmu_count stop_event(int fd)
 
 static void stop_cpu(const struct smi_watch *watch, struct smi_cpu *cpu)
 {
-	uint64_t earlier_ns = read_event(cpu->counters[SMI_COUNT]).enabled_ns;
+	uint64_t earlier_ns = read_event(cpu->counters[SMI_COUNT]).running_ns;
 	struct smi_tally *tally = &cpu->tally;
 	struct pmu_count count;
 
@@ -233,10 +233,10 @@ static void stop_cpu(const struct smi_watch *watch, struct smi_cpu *cpu)
 	tally->invalid_windows = stop_event(cpu->counters[SMI_INVALID_WINDOWS]).value;
 	count = stop_event(cpu->counters[SMI_COUNT]);
 	tally->count = count.value;
-	cpu->watched_ns = count.enabled_ns;
+	cpu->watched_ns = count.running_ns;
 
 	/* perf ends a CPU's events for good when it goes, and their clocks with them. */
-	if (count.enabled_ns == earlier_ns)
+	if (count.running_ns == earlier_ns)
 		cpu->state = SMI_CPU_WENT_OFFLINE;
 }
 

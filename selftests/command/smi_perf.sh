@@ -18,7 +18,7 @@ records()
 }
 
 ktap_check "perf records the tracepoint" without_kallsyms \
-	perf record -q -N --synth=no --no-bpf-event -a -e pmuext:smi -o "$work/data" -- \
+	perf record -q -N --synth=no --no-bpf-event -a -e 'pmuext:smi*' -o "$work/data" -- \
 	sh -c "pmuext smi ./smi_raise.sh 0:2:400 1:1:700 >$work/report"
 ktap_equal "a record for each SMI, with its CPU and duration" "0 1 none 4.0
 0 1 none 4.0

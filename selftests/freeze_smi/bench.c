@@ -218,6 +218,10 @@ int main(void)
 	smi_setup();
 	kallsyms_find((const char *[]){ "exc_nmi" }, &nmi_handler, 1);
 	cpu_take_priority();
+
+	/* Both sides are measured after the same work, which the scheduler remembers. */
+	measure_all(nmi_handler);
+	usleep(2000000);
 	stock = measure_all(nmi_handler);
 
 	pmuext_load_feature("freeze_smi");

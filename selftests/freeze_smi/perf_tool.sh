@@ -59,14 +59,15 @@ measure_closely()
 
 sampled()
 {
-	without_kallsyms perf record -q -B -N --no-bpf-event -C 0 -e cycles -c 300000 "$@"
+	without_kallsyms perf record -q -B -N --no-bpf-event -C 0 -e cycles -c 300000 \
+		-o data "$@"
 }
 
 test_record()
 {
-	without_kallsyms perf record -q -B -N --no-bpf-event -C 0 -e pmuext:smi \
+	without_kallsyms perf record -q -B -N --no-bpf-event -C 0 -e 'pmuext:smi*' -o data \
 		"$work" busy $SMIS 300000
-	without_kallsyms perf script -F trace >records
+	without_kallsyms perf script -i data -F trace >records
 	ktap_equal "perf record has each SMI, with its 1 ms to within 1%" $SMIS \
 		"$(grep -cE 'count=1 duration_ns=(99[0-9]{4}|100[0-9]{4}) .*fault=none' records)"
 }
