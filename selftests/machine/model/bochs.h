@@ -83,6 +83,14 @@ typedef void port_write_fn(void *unused, u32 port, u32 value, u32 size);
 void bochs_claim_ports(u32 first, u32 last, port_read_fn *read,
 		       port_write_fn *write);
 
+typedef bool memory_access_fn(u64 address, u32 size, void *data, void *unused);
+void bochs_claim_memory(u64 start, u64 size, memory_access_fn *read,
+			memory_access_fn *write);
+
+/* Sees each configuration access first, and returns false to pass it on. */
+typedef bool pci_access_fn(u32 id, u32 offset, u8 *data, u32 size, bool write);
+void bochs_share_pci(pci_access_fn *access);
+
 /* Time is counted in ticks of the TSC. */
 u64 bochs_time(void);
 void bochs_time_advance(u64 ticks);

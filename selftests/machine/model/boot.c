@@ -11,6 +11,7 @@
 
 #include "bochs.h"
 #include "boot.h"
+#include "iommu.h"
 #include "job.h"
 #include "smm.h"
 
@@ -20,6 +21,7 @@
 #define INITRD_ADDRESS		(256 << 20)
 /* The BIOS keeps its ACPI tables at the top of RAM. */
 #define ACPI_SIZE		0x10000
+#define ACPI_SPARE		0x4000
 
 enum { MAP_RAM = 1, MAP_RESERVED, MAP_ACPI };
 
@@ -126,6 +128,7 @@ static void write_start_info(u64 ram_size, size_t initrd_size, const char *cmdli
 		.nr_modules = 1,
 		.modules_address = START_INFO(initrd),
 		.cmdline_address = START_INFO(cmdline),
+		.rsdp_address = ivrs_install(ram_size - ACPI_SPARE),
 		.map_address = START_INFO(map),
 		.nr_map_entries = ARRAY_SIZE(info.map),
 		.initrd = { INITRD_ADDRESS, initrd_size },

@@ -2,6 +2,7 @@
 #include "boot.h"
 #include "console.h"
 #include "cpu.h"
+#include "iommu.h"
 #include "job.h"
 #include "value.h"
 #include "vmx.h"
@@ -92,6 +93,7 @@ void machine_main(void)
 	}
 	values_apply_settings(boot_option("MACHINE_SETTINGS"));
 	console_init();
+	iommu_init();
 
 	for (;;) {
 		for (int i = 0; i < ROUNDS_PER_JOB_CHECK; i++)

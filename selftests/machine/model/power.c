@@ -2,6 +2,7 @@
 /* Suspend to RAM.  The chipset wakes at once, through a reset and the BIOS. */
 #include <string.h>
 
+#include "iommu.h"
 #include "job.h"
 #include "value.h"
 
@@ -23,6 +24,7 @@ void cpu_reset(struct cpu *cpu)
 	if (!may_suspend)
 		job_fail("the machine was reset");
 	lose_registers(cpu);
+	iommu_reset();
 }
 
 VALUE_TABLE = {
