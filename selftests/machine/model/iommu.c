@@ -14,6 +14,8 @@
 #define REG_BANK_LOCKS		0x4008
 #define REG_COUNTERS		0x40000
 
+#define MAX_PASID_BITS		20
+
 #define COMMAND_WAIT		1
 #define WAIT_STORES		BIT(0)
 
@@ -21,7 +23,7 @@ struct iommu iommus[MAX_IOMMUS] = {
 	{ 2, 4 }, { 1, 3 }, { 2, 6 }, { 1, 1 }, { 4, 4 }, { 2, 4 }, { 18, 2 }, { 2, 4 },
 };
 
-u64 nr_iommus;
+u64 nr_iommus, iommu_pasid_bits = 16;
 
 static u64 counter_reads, counter_writes;
 
@@ -61,8 +63,8 @@ static u32 read_word(struct iommu *iommu, u32 offset)
 		return *plain;
 	if (offset >= REG_COUNTERS)
 		return iommu_counter_read(iommu, offset - REG_COUNTERS);
-	if (offset == REG_FEATURES)
-		return IOMMU_FEATURES;
+	if (offset - REG_FEATURES < sizeof(u64))
+		return IOMMU_FEATURES >> offset % 8 * 8;
 	if (offset == REG_COUNTER_SHAPE)
 		return iommu->banks << 12 | iommu->bank_counters << 7;
 	if (offset - REG_BANK_LOCKS < sizeof(iommu->locks))
@@ -93,6 +95,7 @@ static bool access_words(u64 address, u32 size, u32 *words, bool write)
 	if (offset >= REG_COUNTER_SHAPE)
 		++*(write ? &counter_writes : &counter_reads);
 
+	iommu_catch_up();
 	for (u32 i = 0; i < size / 4; i++) {
 		if (write)
 			write_word(iommu, offset + 4 * i, words[i]);
@@ -116,6 +119,8 @@ void iommu_init(void)
 {
 	if (nr_iommus > MAX_IOMMUS)
 		job_fail("the model has room for %d IOMMUs", MAX_IOMMUS);
+	if (!iommu_pasid_bits || iommu_pasid_bits > MAX_PASID_BITS)
+		job_fail("a PASID has 1 to %d bits", MAX_PASID_BITS);
 	if (!nr_iommus)
 		return;
 
@@ -126,6 +131,7 @@ void iommu_init(void)
 
 void iommu_reset(void)
 {
+	iommu_catch_up();
 	for (int i = 0; i < MAX_IOMMUS; i++)
 		memset(iommus[i].control, 0,
 		       sizeof(*iommus) - offsetof(struct iommu, control));
@@ -133,6 +139,7 @@ void iommu_reset(void)
 
 VALUE_TABLE = {
 	GLOBAL_KNOB("iommu.count", nr_iommus),
+	GLOBAL_KNOB("iommu.pasid_bits", iommu_pasid_bits),
 	{ "iommu.reads", &counter_reads },
 	{ "iommu.writes", &counter_writes },
 };

@@ -12,8 +12,9 @@
 #define IOMMU_MMIO_START	0xfd000000ULL
 #define IOMMU_MMIO_SIZE		0x80000
 #define IOMMU_CAPABILITY	0x40
-/* Performance counters, and the command that invalidates everything. */
-#define IOMMU_FEATURES		(BIT(9) | BIT(6))
+#define IOMMU_REG_CONTROL	0x18
+/* The PASID's width, performance counters, and the command that invalidates everything. */
+#define IOMMU_FEATURES		((iommu_pasid_bits - 1) << 32 | BIT(9) | BIT(6))
 
 /*
  * Device IDs on bus 0.  The IOMMUs' own run backwards, so that their order on
@@ -53,7 +54,7 @@ struct iommu {
 };
 
 extern struct iommu iommus[MAX_IOMMUS];
-extern u64 nr_iommus;
+extern u64 nr_iommus, iommu_pasid_bits;
 
 /* iommu.c */
 void iommu_init(void);
@@ -62,6 +63,8 @@ void iommu_reset(void);
 /* iommu_counter.c: @offset is from the first counter, and a multiple of 4. */
 u32 iommu_counter_read(struct iommu *iommu, u32 offset);
 void iommu_counter_write(struct iommu *iommu, u32 offset, u32 value);
+/* Delivers the steady traffic that is due.  Comes before any look or change. */
+void iommu_catch_up(void);
 
 /* iommu_pci.c */
 void iommu_pci_init(void);

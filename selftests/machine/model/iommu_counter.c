@@ -9,50 +9,73 @@
 #define COUNT_MASK		GENMASK(47, 0)
 #define SOURCE_MASK		GENMASK(7, 0)
 #define MATCH_ENABLE		BIT(31)
+#define ID_BITS			16
 #define SOURCE_TRANSACTIONS	5
 
 enum { COUNT, SOURCE, FIRST_MATCH, REPORT = FIRST_MATCH + NR_FILTERS, NR_REGISTERS };
 
-static const u64 id_masks[NR_FILTERS] = {
-	[FILTER_PASID]	= GENMASK(19, 0),
-	[FILTER_DOMAIN]	= GENMASK(15, 0),
-	[FILTER_DEVICE]	= GENMASK(15, 0),
-};
-
-static u64 selected;
-static struct {
+struct traffic {
+	u64 iommu;
 	u64 source;
 	u64 ids[NR_FILTERS];
-	/* Traffic that waits for so many reads of a count. */
-	u64 reads_to_wait;
-	u64 waiting;
-} dma = { SOURCE_TRANSACTIONS };
+};
+
+/* As the knobs describe it.  Its IOMMU is also the one that the others refer to. */
+static struct traffic dma = { .source = SOURCE_TRANSACTIONS };
+
+/* Traffic that waits for so many reads of a count. */
+static u64 reads_to_wait, waiting;
+
+static struct {
+	struct traffic traffic;
+	u64 period;
+	u64 last;
+} steady;
 
 /* Where its mask has a 1, an ID has to agree. */
-static bool matches(const struct iommu_counter *counter)
+static bool matches(const struct iommu_counter *counter, const struct traffic *traffic)
 {
 	for (int i = 0; i < NR_FILTERS; i++) {
 		u64 match = counter->match[i];
 
-		if (match & MATCH_ENABLE && (match ^ dma.ids[i]) & match >> 32)
+		if (match & MATCH_ENABLE && (match ^ traffic->ids[i]) & match >> 32)
 			return false;
 	}
-	return (counter->source & SOURCE_MASK) == dma.source;
+	return (counter->source & SOURCE_MASK) == traffic->source;
 }
 
-static void transfer(u64 count)
+static void transfer(const struct traffic *traffic, u64 count)
 {
-	struct iommu *iommu = &iommus[selected];
+	struct iommu *iommu = &iommus[traffic->iommu];
 
 	iommu->events += count;
 	for (u64 bank = 0; bank < iommu->banks && !iommu->dead; bank++) {
 		for (u64 i = 0; i < iommu->bank_counters; i++) {
 			struct iommu_counter *counter = &iommu->counters[bank][i];
 
-			if (matches(counter))
+			if (matches(counter, traffic))
 				counter->count = (counter->count + count) & COUNT_MASK;
 		}
 	}
+}
+
+void iommu_catch_up(void)
+{
+	u64 due;
+
+	if (!steady.period)
+		return;
+
+	due = (bochs_time() - steady.last) / steady.period;
+	steady.last += due * steady.period;
+	transfer(&steady.traffic, due);
+}
+
+static u64 match_bits(enum iommu_filter filter)
+{
+	u64 id = BIT(filter == FILTER_PASID ? iommu_pasid_bits : ID_BITS) - 1;
+
+	return id << 32 | MATCH_ENABLE | id;
 }
 
 static struct iommu_counter *find_counter(struct iommu *iommu, u32 offset)
@@ -71,8 +94,8 @@ u32 iommu_counter_read(struct iommu *iommu, u32 offset)
 	const u64 *registers = (u64 *)find_counter(iommu, offset);
 	u32 which = FIELD(offset, 7, 3), value = registers[which] >> offset % 8 * 8;
 
-	if (which == COUNT && dma.reads_to_wait && !--dma.reads_to_wait)
-		transfer(dma.waiting);
+	if (which == COUNT && reads_to_wait && !--reads_to_wait)
+		transfer(&dma, waiting);
 	return iommu->dead && which == COUNT ? 0 : value;
 }
 
@@ -88,7 +111,7 @@ void iommu_counter_write(struct iommu *iommu, u32 offset, u32 value)
 
 	*target = (*target & ~(GENMASK(31, 0) << shift)) | (u64)value << shift;
 	if (filter < NR_FILTERS)
-		*target &= id_masks[filter] << 32 | MATCH_ENABLE | id_masks[filter];
+		*target &= match_bits(filter);
 	counter->count &= counter->source & SOURCE_MASK ? COUNT_MASK : 0;
 }
 
@@ -97,9 +120,21 @@ static int set_count(struct cpu *unused, size_t offset, u64 count)
 	if (!dma.source)
 		return -EINVAL;
 
-	dma.waiting = count;
-	if (!dma.reads_to_wait)
-		transfer(count);
+	waiting = count;
+	if (!reads_to_wait)
+		transfer(&dma, count);
+	return 0;
+}
+
+static int set_period(struct cpu *unused, size_t offset, u64 period)
+{
+	if (!dma.source)
+		return -EINVAL;
+
+	iommu_catch_up();
+	steady.traffic = dma;
+	steady.period = period;
+	steady.last = bochs_time();
 	return 0;
 }
 
@@ -108,19 +143,26 @@ static int set_selected(struct cpu *unused, size_t offset, u64 index)
 	if (index >= nr_iommus)
 		return -ENODEV;
 
-	selected = index;
+	dma.iommu = index;
 	return 0;
 }
 
 static u64 get_member(struct cpu *unused, size_t offset)
 {
-	return *(u64 *)((void *)&iommus[selected] + offset);
+	iommu_catch_up();
+	return *(u64 *)((void *)&iommus[dma.iommu] + offset);
 }
 
 static int set_member(struct cpu *unused, size_t offset, u64 value)
 {
-	*(u64 *)((void *)&iommus[selected] + offset) = value;
+	iommu_catch_up();
+	*(u64 *)((void *)&iommus[dma.iommu] + offset) = value;
 	return 0;
+}
+
+static int set_banks(struct cpu *unused, size_t offset, u64 banks)
+{
+	return banks > MAX_BANKS ? -ERANGE : set_member(unused, offset, banks);
 }
 
 static u64 get_running(struct cpu *unused, size_t offset)
@@ -129,7 +171,7 @@ static u64 get_running(struct cpu *unused, size_t offset)
 
 	for (int bank = 0; bank < MAX_BANKS; bank++) {
 		for (int i = 0; i < MAX_BANK_COUNTERS; i++)
-			running += !!(iommus[selected].counters[bank][i].source & SOURCE_MASK);
+			running += !!(iommus[dma.iommu].counters[bank][i].source & SOURCE_MASK);
 	}
 	return running;
 }
@@ -141,18 +183,20 @@ static u64 get_running(struct cpu *unused, size_t offset)
 
 VALUE_TABLE = {
 	GLOBAL_ACTION("iommu.select", set_selected),
-	MEMBER("iommu.banks", banks, NULL),
+	MEMBER("iommu.banks", banks, set_banks),
 	MEMBER("iommu.bank_counters", bank_counters, NULL),
 	MEMBER("iommu.events", events, NULL),
 	MEMBER("iommu.lock.pasid", locks[FILTER_PASID], set_member),
 	MEMBER("iommu.lock.domain", locks[FILTER_DOMAIN], set_member),
 	MEMBER("iommu.lock.device", locks[FILTER_DEVICE], set_member),
 	MEMBER("iommu.dead", dead, set_member),
+	MEMBER("iommu.control", control[IOMMU_REG_CONTROL / 4], set_member),
 	{ "iommu.running", .get = get_running, .once = true },
 	GLOBAL_KNOB("dma.source", dma.source),
 	GLOBAL_KNOB("dma.pasid", dma.ids[FILTER_PASID]),
 	GLOBAL_KNOB("dma.domain", dma.ids[FILTER_DOMAIN]),
 	GLOBAL_KNOB("dma.device", dma.ids[FILTER_DEVICE]),
-	GLOBAL_KNOB("dma.after_reads", dma.reads_to_wait),
+	GLOBAL_KNOB("dma.after_reads", reads_to_wait),
 	GLOBAL_ACTION("dma.count", set_count),
+	GLOBAL_ACTION("dma.period", set_period),
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ACPI table that describes the IOMMUs, added to those of the BIOS. */
+/* The ACPI tables that describe the IOMMUs and the nodes, added to those of the BIOS. */
 #include <errno.h>
 #include <string.h>
 
@@ -25,12 +25,17 @@
 #define ENTRY_RANGE_END		0x04
 #define ENTRY_ALIAS		0x42
 
+#define AFFINITY_CPU		(16 << 8 | 0)
+#define AFFINITY_MEMORY		(40 << 8 | 1)
+#define AFFINITY_ENABLED	BIT(0)
+#define MEGABYTE		BIT(20)
+
 struct table {
 	u8 bytes[2048];
 	u32 length;
 };
 
-static u64 ivrs_address, ivrs_length;
+static u64 ivrs_address, ivrs_length, node_per_cpu;
 
 static void append(struct table *table, u64 value, size_t size)
 {
@@ -99,14 +104,9 @@ static void find_root_pointer(struct table *pointer)
 	job_fail("the BIOS made no ACPI tables");
 }
 
-u64 ivrs_install(u64 address)
+static u64 store_ivrs(u64 address)
 {
 	struct table ivrs = { "IVRS\0\0\0\0\2\0PMUEXTEMULATED", HEADER_SIZE };
-	struct table pointer, root;
-	u32 *root_address = (u32 *)(pointer.bytes + ROOT_POINTER_TABLE);
-
-	if (!nr_iommus)
-		return 0;
 
 	/* As firmware does, describe each IOMMU in both ways. */
 	append(&ivrs, IVRS_INFO, 4);
@@ -117,12 +117,52 @@ u64 ivrs_install(u64 address)
 	}
 	ivrs_address = address;
 	ivrs_length = ivrs.length;
-	address = store(&ivrs, HEADER_CHECKSUM, address);
+	return store(&ivrs, HEADER_CHECKSUM, address);
+}
+
+static void append_node(struct table *srat, u32 n, u64 size)
+{
+	append(srat, n << 24 | n << 16 | AFFINITY_CPU, 4);
+	append(srat, AFFINITY_ENABLED, 4);
+	append(srat, 0, 8);
+
+	append(srat, n << 16 | AFFINITY_MEMORY, 8);
+	append(srat, n * size, 8);
+	append(srat, size, 8);
+	append(srat, AFFINITY_ENABLED << 32, 8);
+	append(srat, 0, 8);
+}
+
+/* The tables are in the last megabyte, so @address tells how much there is to share. */
+static u64 store_srat(u64 address)
+{
+	struct table srat = { "SRAT\0\0\0\0\3\0PMUEXTEMULATED", HEADER_SIZE };
+
+	append(&srat, 1, 4);
+	append(&srat, 0, 8);
+	for (int n = 0; n < nr_cpus; n++)
+		append_node(&srat, n, (address / MEGABYTE + 1) * MEGABYTE / nr_cpus);
+	return store(&srat, HEADER_CHECKSUM, address);
+}
+
+u64 ivrs_install(u64 address)
+{
+	struct table pointer, root;
+	u32 *root_address = (u32 *)(pointer.bytes + ROOT_POINTER_TABLE);
+
+	if (!nr_iommus)
+		return 0;
 
 	find_root_pointer(&pointer);
 	bochs_physical_read(*root_address + HEADER_LENGTH, &root.length, sizeof(u32));
 	bochs_physical_read(*root_address, root.bytes, root.length);
-	append(&root, ivrs_address, 4);
+
+	append(&root, address, 4);
+	address = store_ivrs(address);
+	if (node_per_cpu) {
+		append(&root, address, 4);
+		address = store_srat(address);
+	}
 	*root_address = address;
 	address = store(&root, HEADER_CHECKSUM, address);
 
@@ -142,4 +182,5 @@ static int poke(struct cpu *unused, size_t offset, u64 value)
 VALUE_TABLE = {
 	GLOBAL_ACTION("ivrs.poke", poke),
 	{ "ivrs.length", &ivrs_length },
+	GLOBAL_KNOB("srat.node_per_cpu", node_per_cpu),
 };
