@@ -14,6 +14,9 @@ pmuext-y += pt/topa.o pt/trace.o
 pmuext-y += freeze_smi.o
 pmuext-y += smi/counters.o smi/hardware.o smi/hold.o smi/knob.o smi/meter.o
 pmuext-y += smi/reading.o smi/report.o smi/sysfs.o smi/tap.o smi/window.o
+pmuext-y += amd_iommu_pmu.o
+pmuext-y += iommu/backing.o iommu/config.o iommu/direct.o iommu/hardware.o
+pmuext-y += iommu/ivrs.o iommu/meter.o iommu/owner.o iommu/shared.o iommu/sysfs.o
 
 ccflags-y := -I$(src)/include -I$(src) -I$(obj)
 

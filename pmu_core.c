@@ -12,6 +12,7 @@ static struct pmuext_feature *const features[] = {
 	&pebs_guest_feature,
 	&intel_pt_feature,
 	&freeze_smi_feature,
+	&amd_iommu_feature,
 };
 
 static struct kobject *pmuext_kobj;
@@ -185,6 +186,6 @@ static void __exit pmuext_exit(void)
 }
 module_exit(pmuext_exit);
 
-MODULE_DESCRIPTION("Extensions to x86 perf: dedicated PEBS counters for KVM guests, Intel PT, and the cost of SMIs");
+MODULE_DESCRIPTION("Extensions to x86 perf: dedicated PEBS counters for KVM guests, Intel PT, the cost of SMIs, and AMD IOMMU counters");
 MODULE_LICENSE("GPL");
 MODULE_VERSION("0.1.0");

@@ -41,6 +41,7 @@ struct pmuext_feature {
 extern struct pmuext_feature pebs_guest_feature;
 extern struct pmuext_feature intel_pt_feature;
 extern struct pmuext_feature freeze_smi_feature;
+extern struct pmuext_feature amd_iommu_feature;
 
 /*
  * Set the status line, at start or later, in process context. The last one

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An event of the built-in PMU that holds a counter for us. */
+#ifndef PMUEXT_IOMMU_BACKING_H
+#define PMUEXT_IOMMU_BACKING_H
+
+#include "count.h"
+#include "unit.h"
+
+/* How many counters the built-in driver can hand out, in unlocked banks. */
+unsigned int amdvi_backing_capacity(const struct amdvi_hardware *hardware);
+
+/*
+ * Whether that driver has a usable counter left after handing out @ahead others.
+ * Returns the reason why not, or NULL.
+ */
+const char *amdvi_backing_obstacle(const struct amdvi_hardware *hardware,
+				   unsigned int ahead);
+
+/*
+ * Returns an event whose counter has been seen to work, or NULL. Both this and
+ * perf_event_release_kernel() take the mutex of a CPU's perf context.
+ */
+struct perf_event *amdvi_backing_create(struct amdvi_unit *unit,
+					const struct amdvi_config *config);
+
+/* In any context, on any CPU. Returns false if the event has lost its counter. */
+bool amdvi_backing_sample(const struct amdvi_hardware *hardware,
+			  struct perf_event *backing, struct amdvi_sample *sample);
+
+#endif /* PMUEXT_IOMMU_BACKING_H */
