@@ -111,8 +111,11 @@ void smi_in_guest(struct vcpu *vcpu, unsigned int count, uint64_t cycles)
 	uint64_t steps = cycles / CYCLES_PER_STEP + gap;
 	int cpu = sched_getcpu();
 
+	/* The host takes a turn at each of its timer interrupts. */
+	machine_set("smi.guest_only", cpu, 1);
 	smi_start(cpu, count, cycles, steps * SMI_TICKS_PER_STEP);
 	vcpu_call(vcpu, guest_workload, (steps + count * gap) / GUEST_LOOP_STEPS, 0);
+	machine_set("smi.guest_only", cpu, 0);
 	if (machine_get("smi.left", cpu))
 		ktap_bail("the guest ended before its SMIs");
 }

@@ -6,6 +6,7 @@
 #define ENTRY_OFFSET		0x8000
 #define SMBASE_STEP		0x1000
 #define DEFAULT_CYCLES		300000
+#define GUEST_WAIT_TICKS	1000
 #define MIN_STEPS		2
 
 /* "1: addr32 loop 1b; rsm" takes one step more than ECX says. */
@@ -48,6 +49,11 @@ noinline void smm_switch(struct cpu *cpu)
 static void on_timer(void *data)
 {
 	struct cpu *cpu = data;
+
+	if (cpu->smm.guest_only && !*cpu->hw.in_guest) {
+		bochs_timer_start(cpu->smm.timer, GUEST_WAIT_TICKS);
+		return;
+	}
 
 	/* One that falls due during another is put off by a period. */
 	if (!cpu->smm.active)
@@ -124,6 +130,7 @@ MSR_TABLE = {
 VALUE_TABLE = {
 	CPU_KNOB("smi.cycles", smm.cycles),
 	CPU_KNOB("smi.period", smm.period),
+	CPU_KNOB("smi.guest_only", smm.guest_only),
 	CPU_KNOB("smi.no_freeze", smm.no_freeze),
 	{ "smi.left", .get = get_left, .set = set_left },
 	{ "smi.after", .set = set_after },

@@ -22,6 +22,7 @@ struct smm {
 
 	u64 cycles;
 	u64 period;
+	u64 guest_only;
 	u64 no_freeze;
 
 	u64 count;
