@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The firmware's table of IOMMUs. No length in it is trusted. */
-#include <linux/compiler.h>
-
 #include "ivrs.h"
 
 #define TABLE_HEADER_SIZE	48

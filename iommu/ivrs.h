@@ -6,6 +6,7 @@
 #ifndef PMUEXT_IOMMU_IVRS_H
 #define PMUEXT_IOMMU_IVRS_H
 
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 /* The kernel's limit too. */

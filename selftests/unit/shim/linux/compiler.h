@@ -5,6 +5,7 @@
 /* For __always_inline. */
 #include <sys/cdefs.h>
 
+#define __packed		__attribute__((packed))
 #define noinline
 #define unlikely(condition)	(condition)
 
