@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <err.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,13 @@ int child_start(struct child *child, char **argv)
 	signal(SIGCHLD, child->on_sigchld);
 	sigprocmask(SIG_SETMASK, &child->mask, NULL);
 	child_exec(argv);
+}
+
+void child_launch(struct child *child, char **argv)
+{
+	child_prepare(child);
+	if (child_start(child, argv))
+		err(EXIT_FAILURE, "cannot start the command");
 }
 
 static bool is_stop_signal(int number)

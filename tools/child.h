@@ -32,6 +32,9 @@ void child_prepare(struct child *child);
 /* Returns 0, or -1 with errno set.  The child is killed if we are. */
 int child_start(struct child *child, char **argv);
 
+/* Both of those, for a caller with nothing to clean up.  An error exits. */
+void child_launch(struct child *child, char **argv);
+
 /*
  * Waits for one signal, or for @timeout unless that is NULL, and passes the
  * signal on.  Returns whether the child has ended; call it until it has.

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 
+#include "json.h"
 #include "util.h"
 
 #define PMUEXT_VERSION "0.1.0"
@@ -29,6 +30,7 @@ struct command {
 extern const struct command status_command;
 extern const struct command run_command;
 extern const struct command smi_command;
+extern const struct command iommu_command;
 
 /*
  * The running command's next option, or -1 with optind at its first operand.
@@ -38,6 +40,9 @@ int next_option(int argc, char **argv);
 
 /* Says "@problem '@argument'", points to --help and exits. */
 __noreturn void usage_error(const char *problem, const char *argument);
+
+/* Opens the object that --json prints, with the version in it. */
+struct json begin_json_report(void);
 
 /* Exits with @status, or with an error if any output was lost. */
 __noreturn void finish(int status);

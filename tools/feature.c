@@ -15,6 +15,7 @@ static const struct advisor {
 	{ "pebs_guest", advise_pebs_guest },
 	{ "intel_pt", advise_intel_pt },
 	{ "freeze_smi", advise_freeze_smi },
+	{ "amd_iommu", advise_amd_iommu },
 };
 
 static const char *const state_names[] = {

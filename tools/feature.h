@@ -55,5 +55,6 @@ void advise_on_refusal(struct feature *feature);
 void advise_pebs_guest(struct feature *feature, const struct host *host);
 void advise_intel_pt(struct feature *feature, const struct host *host);
 void advise_freeze_smi(struct feature *feature, const struct host *host);
+void advise_amd_iommu(struct feature *feature, const struct host *host);
 
 #endif

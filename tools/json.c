@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <float.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -116,6 +117,12 @@ void json_uint(struct json *json, const char *key, uint64_t value)
 {
 	begin_value(json, key);
 	fprintf(json->out, "%" PRIu64, value);
+}
+
+void json_double(struct json *json, const char *key, double value)
+{
+	begin_value(json, key);
+	fprintf(json->out, "%.*g", DBL_DIG, value);
 }
 
 void json_bool(struct json *json, const char *key, bool value)

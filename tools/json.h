@@ -27,6 +27,8 @@ void json_end_array(struct json *json);
 /* A NULL @value is written as null. */
 void json_string(struct json *json, const char *key, const char *value);
 void json_uint(struct json *json, const char *key, uint64_t value);
+/* @value must be finite. */
+void json_double(struct json *json, const char *key, double value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 

@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
 	&status_command,
 	&run_command,
 	&smi_command,
+	&iommu_command,
 };
 
 static const struct option common_options[] = { HELP_OPTION, VERSION_OPTION, {} };
@@ -32,6 +33,15 @@ void finish(int status)
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
 	exit(status);
+}
+
+struct json begin_json_report(void)
+{
+	struct json json = { .out = stdout };
+
+	json_begin_object(&json, NULL);
+	json_string(&json, "version", PMUEXT_VERSION);
+	return json;
 }
 
 static void print_overview(FILE *out)

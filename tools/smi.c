@@ -12,9 +12,7 @@ static const struct timespec collection_interval = { .tv_nsec = 100000000 };
 
 static void watch_command(struct smi_watch *watch, struct child *child, char **argv)
 {
-	child_prepare(child);
-	if (child_start(child, argv))
-		err(EXIT_FAILURE, "cannot start the command");
+	child_launch(child, argv);
 	while (!child_wait(child, &collection_interval))
 		smi_watch_collect(watch);
 }

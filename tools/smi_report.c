@@ -9,7 +9,6 @@
 #include "text.h"
 
 #define NS_PER_US	1000
-#define NS_PER_S	1e9
 #define COLUMN_WIDTH	14
 
 static const char full_bar[] = "########################################";
@@ -54,11 +53,6 @@ static void find_span(const struct smi_tally *tally, unsigned int *first,
 		;
 	for (*first = 0; *first < *end && !tally->buckets[*first]; ++*first)
 		;
-}
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 static void print_cell(const char *text)
@@ -261,10 +255,8 @@ static void write_cpu(struct json *json, const struct smi_cpu *cpu)
 
 void smi_write_json(const struct smi_cpu *cpus)
 {
-	struct json json = { .out = stdout };
+	struct json json = begin_json_report();
 
-	json_begin_object(&json, NULL);
-	json_string(&json, "version", PMUEXT_VERSION);
 	json_uint(&json, "elapsed_ns", elapsed_ns(cpus));
 	json_begin_array(&json, "cpus");
 	for (const struct smi_cpu *cpu = cpus; cpu; cpu = cpu->next)

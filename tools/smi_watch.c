@@ -109,15 +109,9 @@ static const char *open_durations(struct smi_cpu *cpu, const struct plan *plan)
 
 static __noreturn void fail_to_count(int cpu)
 {
-	const char *reason;
-
 	if (errno == EACCES || errno == EPERM)
 		errx(EXIT_FAILURE, "watching whole CPUs needs root or CAP_PERFMON");
-	reason = explain_refusal(SMI_COUNT);
-	fprintf(stderr, "pmuext: cannot count SMIs on CPU %d: ", cpu);
-	text_print(stderr, reason);
-	putc('\n', stderr);
-	exit(EXIT_FAILURE);
+	text_fail("cannot count SMIs on CPU %d: %s", cpu, explain_refusal(SMI_COUNT));
 }
 
 static struct smi_cpu *open_cpu(int number, const struct plan *plan)

@@ -186,11 +186,9 @@ static void write_feature(struct json *json, const struct feature *feature)
 
 static void write_status(const struct status *status)
 {
-	struct json json = { .out = stdout };
+	struct json json = begin_json_report();
 	const struct feature *feature;
 
-	json_begin_object(&json, NULL);
-	json_string(&json, "version", PMUEXT_VERSION);
 	write_kernel(&json, &status->host.kernel);
 	write_cpu(&json, &status->host.cpu);
 	write_kvm(&json, &status->host.kvm);

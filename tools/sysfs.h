@@ -9,6 +9,7 @@
 #define PMU_SYSFS	"/sys/bus/event_source/devices"
 #define PMUEXT_SYSFS	"/sys/kernel/pmuext"
 #define SMI_SYSFS	PMUEXT_SYSFS "/freeze_smi"
+#define IOMMU_SYSFS	PMUEXT_SYSFS "/amd_iommu"
 
 /* What is not there or not readable is unknown, which is no reason to advise. */
 enum answer { UNKNOWN, NO, YES };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
+#include <err.h>
+#include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -33,11 +34,21 @@ int text_print(FILE *out, const char *text)
 	return columns;
 }
 
+void text_line(FILE *out, const char *fmt, ...)
+{
+	va_list args;
+	char *line;
+
+	va_start(args, fmt);
+	if (vasprintf(&line, fmt, args) < 0)
+		err(EXIT_FAILURE, NULL);
+	va_end(args);
+	text_print(out, line);
+	putc('\n', out);
+	free(line);
+}
+
 void text_warn(const char *problem, const char *text)
 {
-	int error = errno;
-
-	fprintf(stderr, "pmuext: %s '", problem);
-	text_print(stderr, text);
-	fprintf(stderr, "': %s\n", strerror(error));
+	text_say("%s '%s': %m", problem, text);
 }

@@ -25,3 +25,8 @@ char *xasprintf(const char *fmt, ...)
 	va_end(args);
 	return text;
 }
+
+const char *list_append(const char *list, const char *item)
+{
+	return list ? xasprintf("%s, %s", list, item) : item;
+}

@@ -7,6 +7,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+#define NS_PER_S 1e9
+
 #define __printf(fmt, args) __attribute__((__format__(printf, fmt, args)))
 #define __noreturn __attribute__((__noreturn__))
 
@@ -16,5 +18,13 @@
  */
 void *xreallocarray(void *array, size_t count, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
+
+/* "@list, @item", or @item alone if @list is NULL. */
+const char *list_append(const char *list, const char *item);
+
+static inline const char *plural(unsigned long long count)
+{
+	return count == 1 ? "" : "s";
+}
 
 #endif

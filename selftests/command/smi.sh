@@ -43,22 +43,6 @@ check_untimed()
 		"[.cpus[] | .count_complete and .durations == null and (.reason | test(\"$3\"))]"
 }
 
-# check_text SCENE REGEX...
-check_text()
-{
-	local regex
-
-	for regex in "${@:2}"; do
-		ktap_match "$1: says /$regex/" "$regex" "$(<"$out/$1.out")"
-	done
-}
-
-# check_end SCENE DESCRIPTION STATUS ERRORS
-check_end()
-{
-	ktap_equal "$1: $2" "$3 $4" "$(<"$out/$1.status") $(<"$out/$1.err")"
-}
-
 # check_advice SCENE STATE ID...
 check_advice()
 {
@@ -181,6 +165,6 @@ judge_amd()
 
 profile=icelake
 [ "$1" = intel ] || profile=$1
-ktap_check "the scenes play" play "$profile" "$1" || ktap_finish
+ktap_check "the scenes play" play smi "$profile" "$1" || ktap_finish
 "judge_$1"
 ktap_finish

@@ -7,7 +7,7 @@
 # shellcheck source=selftests/command/smi_judge.sh
 . ./smi_judge.sh
 
-play icelake demo || exit
+play smi icelake demo || exit
 
 echo "Firmware steals time from both CPUs (Linux $(<"$out/release"), emulated)"
 echo

@@ -3,15 +3,8 @@
 #
 # Shared by the scripts that judge smi_scenes.sh from outside the machine.
 
-out=$(mktemp -d)
-trap 'rm -r "$out"' EXIT
-
-# play PROFILE SCENES
-play()
-{
-	../machine/run -n -k "${KERNEL:?}" -p "$1" -d command -o "$out" \
-		-- ./smi_scenes.sh /pmuext/out "$2"
-}
+# shellcheck source=selftests/command/judge.sh
+. ./judge.sh
 
 # truth_of SCENE: an array with each CPU's "count" and "ns".
 truth_of()

@@ -5,12 +5,11 @@
 # another, and save what it says beside the model's truth, for smi.sh to judge.
 # shellcheck shell=dash disable=SC2016
 set -e
-. ../lib/module.sh
+. ./scenes.sh
 
 NS_PER_TICK=5
 KNOB=$PMUEXT_SYSFS/freeze_smi/freeze_on_smi
 CPU1=/sys/devices/system/cpu/cpu1/online
-out=$1
 
 truth()
 {
@@ -20,27 +19,12 @@ truth()
 	done
 }
 
-# capture NAME COMMAND...
-capture()
-{
-	local file="$out/$1" status=0
-
-	shift
-	"$@" >"$file.out" 2>"$file.err" || status=$?
-	echo $status >"$file.status"
-}
-
 # scene NAME COMMAND...: with the truth before and after.
 scene()
 {
 	truth >"$out/$1.truth"
 	capture "$@"
 	truth >>"$out/$1.truth"
-}
-
-advice()
-{
-	capture "$1" pmuext status --json
 }
 
 # Without a command, it says on standard error when it has begun.

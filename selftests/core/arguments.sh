@@ -53,6 +53,10 @@ check_mistake "invalid option '--json'" --json status
 check_mistake "invalid option '--json=1'" status --json=1
 check_mistake "invalid option '-x'" status --json -x
 check_mistake "unexpected argument 'json'" status json
+check_mistake "a device is missing before '--'" iommu -- sleep 1
+check_mistake "a command is missing after '--'" iommu eth0 --
+check_mistake "a command needs '--' before it; unexpected argument 'eth1'" iommu eth0 eth1
+check_mistake "invalid option '-x'" iommu eth0 -x
 
 message=$(pmuext status 2>&1 >/dev/full)
 ktap_match "output that is lost is an error" '^1 .*No space left' "$? $message"

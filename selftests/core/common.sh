@@ -14,6 +14,16 @@ remember_footprint()
 	ktap_finish
 }
 
+# expected_status FEATURE: the Intel machines have no AMD IOMMU.
+expected_status()
+{
+	if [ "$1" = amd_iommu ] && [ ! -e /sys/firmware/acpi/tables/IVRS ]; then
+		echo "unsupported: no AMD IOMMU: ACPI has no IVRS table"
+	else
+		echo active
+	fi
+}
+
 # check_no_footprint DESCRIPTION
 check_no_footprint()
 {

@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Loading and unloading, on a machine that can run every feature.
+# Loading and unloading, on a machine that can run every feature that it has
+# the hardware for.
 # shellcheck shell=dash
 . ./common.sh
 
@@ -28,7 +29,7 @@ cycle()
 	for _ in $(seq "$1"); do
 		module_load || return
 		for feature in $(module_features); do
-			feature_status "$feature" | grep -x active || return
+			feature_status "$feature" | grep -xF "$(expected_status "$feature")" || return
 		done
 		module_unload || return
 	done
@@ -42,7 +43,7 @@ test_loading()
 	ktap_equal "the tests know every feature" "$(module_features | sort)" \
 		"$(printf '%s\n' "$PMUEXT_SYSFS"/*/status | cut -d/ -f5 | sort)"
 	for feature in $(module_features); do
-		check_status_file "$feature" active
+		check_status_file "$feature" "$(expected_status "$feature")"
 	done
 
 	# The refusal tests would prove nothing if a footprint did not show.

@@ -10,7 +10,8 @@ remember_footprint
 ktap_match "the command asks for kvm_intel" 'modprobe kvm_intel' "$(pmuext status)"
 ktap_check "insmod succeeds" module_load || ktap_finish
 for feature in $(module_features); do
-	ktap_equal "$feature is active" active "$(feature_status "$feature")"
+	ktap_equal "$feature does not need KVM" "$(expected_status "$feature")" \
+		"$(feature_status "$feature")"
 done
 ktap_check "neither the command nor the module loaded KVM" \
 	test ! -e /sys/module/kvm

@@ -8,8 +8,6 @@
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 pebs=.features.pebs_guest
-pt=.features.intel_pt
-smi=.features.freeze_smi
 
 # check_json DESCRIPTION SCENE EXPECTED FILTER
 check_json()
@@ -24,18 +22,11 @@ check_advice()
 		"[$pebs.state, (.module, $pebs).advice[].id] | join(\" \")"
 }
 
-# check_pt_advice SCENE STATE ID...
-check_pt_advice()
+# check_feature FEATURE SCENE STATE ID...
+check_feature()
 {
-	check_json "intel_pt: ${*:2}" "$1" "${*:2}" \
-		"$pt | [.state, .advice[].id] | join(\" \")"
-}
-
-# check_smi_advice SCENE STATE ID...
-check_smi_advice()
-{
-	check_json "freeze_smi: ${*:2}" "$1" "${*:2}" \
-		"$smi | [.state, .advice[].id] | join(\" \")"
+	check_json "$1: ${*:3}" "$2" "${*:3}" \
+		".features.$1 | [.state, .advice[].id] | join(\" \")"
 }
 
 # check_text DESCRIPTION SCENE REGEX
@@ -81,26 +72,32 @@ check_advice observing	active observe_mode
 check_advice working	active
 check_advice other	off old_module
 
-check_pt_advice unloaded	off
-check_pt_advice no_pt		unsupported no_pt
-check_pt_advice guest		unsupported virtual_machine
-check_pt_advice no_btf		unsupported no_btf
-check_pt_advice no_ftrace	off ftrace_disabled
-check_pt_advice disabled	off disabled
-check_pt_advice pt_refused	unsupported refused
-check_pt_advice working		active name_taken
-check_pt_advice under_run	active
-check_pt_advice under_vmx	active vmx_in_use name_taken
-check_pt_advice other		off old_module
+check_feature intel_pt unloaded		off
+check_feature intel_pt no_pt		unsupported no_pt
+check_feature intel_pt guest		unsupported virtual_machine
+check_feature intel_pt no_btf		unsupported no_btf
+check_feature intel_pt no_ftrace	off ftrace_disabled
+check_feature intel_pt disabled		off disabled
+check_feature intel_pt pt_refused	unsupported refused
+check_feature intel_pt working		active name_taken
+check_feature intel_pt under_run	active
+check_feature intel_pt under_vmx	active vmx_in_use name_taken
+check_feature intel_pt other		off old_module
 
-check_smi_advice no_btf		off
-check_smi_advice guest		off virtual_machine
-check_smi_advice other_vendor	unsupported no_smi_counter
-check_smi_advice disabled	off disabled
-check_smi_advice smi_refused	unsupported refused
-check_smi_advice old_kvm	active guests_unfrozen
-check_smi_advice other		off old_module
+check_feature freeze_smi no_btf		off
+check_feature freeze_smi guest		off virtual_machine
+check_feature freeze_smi other_vendor	unsupported no_smi_counter
+check_feature freeze_smi disabled	off disabled
+check_feature freeze_smi smi_refused	unsupported refused
+check_feature freeze_smi old_kvm	active guests_unfrozen
+check_feature freeze_smi other		off old_module
 check_advice other_vendor	unsupported not_intel
+
+check_feature amd_iommu unloaded	unsupported no_iommu
+check_feature amd_iommu iommu_unused	unsupported iommu_off
+check_feature amd_iommu disabled	off disabled
+check_feature amd_iommu working		unsupported no_iommu
+check_feature amd_iommu other		off old_module
 
 check_json "no reason, and the mode" working '[null,"dedicate"]' \
 	"$pebs | [.reason, .attributes.mode]"
@@ -110,7 +107,7 @@ check_text "the text says so" working '^pebs_guest: active$'
 check_unprivileged working
 
 check_json "a newer module's features, attributes and states" other \
-	'[7,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
+	'[8,"off","why: not",{"knob":"7"},"unknown","paused: for now"]' \
 	'.features | [length, (.later | .state, .reason, .attributes),
 		      (.strange | .state, .reason)]'
 check_json "any bytes stay JSON" other '[97,34,92,27,10,65533]' \

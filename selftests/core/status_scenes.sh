@@ -58,6 +58,11 @@ before_loading()
 	mount -t tmpfs none /sys/kernel/btf
 	scene no_btf
 	umount /sys/kernel/btf
+
+	mount -t tmpfs none /sys/firmware/acpi/tables
+	: >/sys/firmware/acpi/tables/IVRS
+	scene iommu_unused
+	umount /sys/firmware/acpi/tables
 }
 
 # fake_feature NAME STATUS
