@@ -219,6 +219,9 @@ static void remove_units(void)
 		perf_pmu_unregister(&unit->own.pmu);
 		amdvi_hardware_close(&unit->hardware);
 		list_del(&unit->node);
+
+		/* An older perf can find the PMU until its very last step. */
+		synchronize_rcu();
 		kfree(unit);
 	}
 }

@@ -65,6 +65,11 @@ static void leave_contexts(struct pmu *pmu)
 	rcu_barrier();
 }
 
+bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
+{
+	return READ_ONCE(per_cpu_ptr(pmu->pmu_cpu_context, cpu)->ctx.nr_events);
+}
+
 #else
 
 int pmuext_prepare_context(struct perf_event *event)
@@ -74,6 +79,18 @@ int pmuext_prepare_context(struct perf_event *event)
 
 static void leave_contexts(struct pmu *pmu)
 {
+}
+
+bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
+{
+	void *slot = per_cpu_ptr((__force void __percpu *)pmu->cpu_pmu_context, cpu);
+#ifdef HAVE_INDIRECT_PMU_CONTEXT
+	struct perf_cpu_pmu_context *context = *(struct perf_cpu_pmu_context **)slot;
+#else
+	struct perf_cpu_pmu_context *context = slot;
+#endif
+
+	return READ_ONCE(context->epc.nr_events);
 }
 
 #endif /* HAVE_CONTEXT_PMU */

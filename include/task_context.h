@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a PMU in perf_sw_context has to do, so that no task's perf context points
- * at it once the module has gone.
+ * What a PMU has to do, so that no perf context points at it once the module has
+ * gone. The first two are for one in perf_sw_context.
  */
 #ifndef PMUEXT_TASK_CONTEXT_H
 #define PMUEXT_TASK_CONTEXT_H
@@ -13,5 +13,11 @@ int pmuext_prepare_context(struct perf_event *event);
 
 /* In place of perf_pmu_unregister(), at unload. */
 void pmuext_unregister_pmu(struct pmu *pmu);
+
+/*
+ * For one in perf_invalid_context: whether it has events on @cpu. That includes
+ * software events that joined one of its groups, and stay when the group has gone.
+ */
+bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu);
 
 #endif /* PMUEXT_TASK_CONTEXT_H */

@@ -65,46 +65,31 @@ static struct amdvi_slot slot_of(const struct perf_event *backing)
 	};
 }
 
-struct trial {
-	const struct amdvi_hardware *hardware;
+struct perf_event *amdvi_backing_create(int type, const struct amdvi_config *config)
+{
+	struct perf_event_attr attr = { .type = type, .size = sizeof(attr), .pinned = 1 };
 	struct perf_event *backing;
-	bool passed;
-};
-
-/* On its CPU with IRQs off, the counter is certain to stay ours while we write it. */
-static void try_here(void *data)
-{
-	struct trial *trial = data;
-
-	trial->passed = trial->backing->state == PERF_EVENT_STATE_ACTIVE &&
-			amdvi_slot_seed(trial->hardware, slot_of(trial->backing));
-}
-
-struct perf_event *amdvi_backing_create(struct amdvi_unit *unit,
-					const struct amdvi_config *config)
-{
-	unsigned int cpu = cpumask_first(cpu_online_mask);
-	struct trial trial = { .hardware = &unit->hardware };
-	struct perf_event_attr attr = {
-		.type = unit->lender.type,
-		.size = sizeof(attr),
-		.pinned = 1,
-	};
 	u64 words[2];
 
 	amdvi_config_format(config, words);
 	attr.config = words[0];
 	attr.config1 = words[1];
-	trial.backing = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	if (IS_ERR(trial.backing))
-		return NULL;
+	backing = perf_event_create_kernel_counter(&attr, amdvi_backing_cpu(), NULL, NULL,
+						   NULL);
+	return IS_ERR(backing) ? NULL : backing;
+}
 
-	smp_call_function_single(cpu, try_here, &trial, true);
-	if (trial.passed)
-		return trial.backing;
+/* Here with IRQs off, the counter is certain to stay ours while we write it. */
+bool amdvi_backing_prove(const struct amdvi_hardware *hardware,
+			 struct perf_event *backing, struct amdvi_sample *last)
+{
+	if (backing->state != PERF_EVENT_STATE_ACTIVE || backing->cpu != smp_processor_id())
+		return false;
+	if (amdvi_slot_read(hardware, slot_of(backing)))
+		return true;
 
-	perf_event_release_kernel(trial.backing);
-	return NULL;
+	last->live += AMDVI_SEED;
+	return amdvi_slot_seed(hardware, slot_of(backing));
 }
 
 /* perf lists an event as active after it has started, and until before it stops. */

@@ -16,12 +16,20 @@ unsigned int amdvi_backing_capacity(const struct amdvi_hardware *hardware);
 const char *amdvi_backing_obstacle(const struct amdvi_hardware *hardware,
 				   unsigned int ahead);
 
+static inline unsigned int amdvi_backing_cpu(void)
+{
+	return cpumask_first(cpu_online_mask);
+}
+
+/* NULL on failure. Both this and a release take the mutex of that CPU's context. */
+struct perf_event *amdvi_backing_create(int type, const struct amdvi_config *config);
+
 /*
- * Returns an event whose counter has been seen to work, or NULL. Both this and
- * perf_event_release_kernel() take the mutex of a CPU's perf context.
+ * On that CPU, with IRQs off. Returns whether the counter works. One that reads 0
+ * is seeded to find out, and its @last sample is changed to allow for that.
  */
-struct perf_event *amdvi_backing_create(struct amdvi_unit *unit,
-					const struct amdvi_config *config);
+bool amdvi_backing_prove(const struct amdvi_hardware *hardware,
+			 struct perf_event *backing, struct amdvi_sample *last);
 
 /* In any context, on any CPU. Returns false if the event has lost its counter. */
 bool amdvi_backing_sample(const struct amdvi_hardware *hardware,

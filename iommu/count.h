@@ -20,6 +20,12 @@ static inline u64 amdvi_count_join(u32 high_before, u32 low, u32 high_after)
 	return (high << 32 | low) & AMDVI_COUNT_MASK;
 }
 
+/* Whether the register was cleared. Between two looks it cannot wrap from so low. */
+static inline bool amdvi_count_was_reset(u64 before, u64 now)
+{
+	return now < before && before <= AMDVI_COUNT_MASK / 2;
+}
+
 /**
  * struct amdvi_sample - an event of the built-in PMU, at one moment
  * @collected: what its driver has read at each stop, summed

@@ -51,7 +51,7 @@ static bool direct_look(struct amdvi_meter *meter, u64 *count)
 {
 	u64 now = amdvi_slot_read(&meter->unit->hardware, meter->slot);
 
-	if (unlikely(!now || !meter->last)) {
+	if (unlikely(!now || !meter->last || amdvi_count_was_reset(meter->last, now))) {
 		program(meter);
 		return false;
 	}

@@ -163,6 +163,6 @@ u64 amdvi_slot_read(const struct amdvi_hardware *hardware, struct amdvi_slot slo
 
 u64 amdvi_slot_seed(const struct amdvi_hardware *hardware, struct amdvi_slot slot)
 {
-	writel(1, hardware->registers + REG_SLOT(slot) + SLOT_COUNT);
+	writel(AMDVI_SEED, hardware->registers + REG_SLOT(slot) + SLOT_COUNT);
 	return amdvi_slot_read(hardware, slot);
 }

@@ -10,6 +10,7 @@
 #include "config.h"
 
 #define AMDVI_MAX_BANKS	64
+#define AMDVI_SEED	1
 
 struct ivrs_iommu;
 

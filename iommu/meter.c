@@ -6,10 +6,12 @@
  * move them to another CPU. DMA does not wait for that, so del() only parks a
  * meter. Its counter stops when perf has finished without bringing it back.
  */
+#include <linux/module.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "meter.h"
+#include "task_context.h"
 
 /*
  * A wrap takes days. This is short so that a dead counter is soon replaced, and
@@ -70,6 +72,10 @@ static void withhold_dead_time(struct amdvi_meter *meter)
 {
 	struct perf_event *event = meter->event, *leader = event->group_leader;
 
+	/* A read by BPF, or for a sample, does not bring them up to date. */
+	if (event->total_time_enabled == meter->synced_ns)
+		return;
+
 	if (meter->was_dead && event->total_time_running > meter->alive_ns) {
 		u64 missed = event->total_time_enabled - meter->alive_ns;
 
@@ -80,6 +86,7 @@ static void withhold_dead_time(struct amdvi_meter *meter)
 	}
 	meter->alive_ns = event->total_time_running;
 	meter->was_dead = false;
+	meter->synced_ns = event->total_time_enabled;
 }
 
 static void stop(struct amdvi_meter *meter)
@@ -96,6 +103,7 @@ static bool stop_one_parked(struct amdvi_unit *unit)
 
 	list_for_each_entry(meter, &unit->meters, node) {
 		if (meter->parked) {
+			withhold_dead_time(meter);
 			stop(meter);
 			return true;
 		}
@@ -149,6 +157,7 @@ int amdvi_event_add(struct perf_event *event, int flags)
 	bool added = group_fits(unit, event) && (meter->parked || start(meter));
 
 	if (added) {
+		withhold_dead_time(meter);
 		meter->parked = false;
 		unit->scheduled++;
 	}
@@ -180,7 +189,7 @@ void amdvi_pmu_enable(struct pmu *pmu)
 
 	irqs = amdvi_lock(unit);
 	list_for_each_entry(meter, &unit->meters, node) {
-		if (meter->parked && meter->was_dead)
+		if (meter->parked)
 			withhold_dead_time(meter);
 	}
 	if (!unit->moving)
@@ -215,14 +224,33 @@ static void set_moving(struct amdvi_unit *unit, bool moving)
 	amdvi_unlock(unit, irqs);
 }
 
-void amdvi_meters_move(struct amdvi_unit *unit, unsigned int cpu)
+void amdvi_meters_move(struct amdvi_unit *unit, unsigned int from, unsigned int to)
 {
-	unsigned int from = unit->cpu;
-
 	set_moving(unit, true);
-	WRITE_ONCE(unit->cpu, cpu);
-	perf_pmu_migrate_context(&unit->own.pmu, from, cpu);
+	WRITE_ONCE(unit->cpu, to);
+	perf_pmu_migrate_context(&unit->own.pmu, from, to);
 	set_moving(unit, false);
+}
+
+/*
+ * A software event that has outlived a group of ours stays in our PMU's context,
+ * and holds no reference to the module. The caller has one, or this has.
+ */
+static void keep_module_for_strays(struct amdvi_unit *unit)
+{
+	bool strays = false;
+	unsigned int cpu;
+
+	lockdep_assert_held(&unit->lock);
+
+	for_each_possible_cpu(cpu)
+		strays |= pmuext_pmu_has_events(&unit->own.pmu, cpu);
+
+	if (strays && !unit->keeps_module)
+		__module_get(THIS_MODULE);
+	else if (!strays && unit->keeps_module)
+		module_put(THIS_MODULE);
+	unit->keeps_module = strays;
 }
 
 static void poll_later(struct amdvi_unit *unit)
@@ -236,11 +264,12 @@ static void poll(struct work_struct *work)
 	struct amdvi_meter *meter;
 	unsigned long irqs;
 
-	/* First, so that there is always a round after the last close. */
-	if (atomic_read(&unit->users))
+	irqs = amdvi_lock(unit);
+	if (unit->keeps_module)
+		keep_module_for_strays(unit);
+	if (unit->users || unit->keeps_module)
 		poll_later(unit);
 
-	irqs = amdvi_lock(unit);
 	list_for_each_entry(meter, &unit->meters, node) {
 		if (!meter->parked)
 			look(meter);
@@ -260,18 +289,20 @@ static void amdvi_event_destroy(struct perf_event *event)
 	/* Only at the end of a move. */
 	if (meter->parked)
 		stop(meter);
+	if (!--unit->users)
+		keep_module_for_strays(unit);
 	amdvi_unlock(unit, irqs);
 
 	if (unit->mode->close)
 		unit->mode->close(meter);
 	kfree(meter);
-	atomic_dec(&unit->users);
 }
 
 int amdvi_meter_open(struct perf_event *event, const struct amdvi_config *config)
 {
 	struct amdvi_unit *unit = amdvi_unit_of(event->pmu);
 	struct amdvi_meter *meter = kmalloc(sizeof(*meter), GFP_KERNEL);
+	unsigned long irqs;
 	int err;
 
 	if (!meter)
@@ -287,7 +318,10 @@ int amdvi_meter_open(struct perf_event *event, const struct amdvi_config *config
 
 	event->pmu_private = meter;
 	event->destroy = amdvi_event_destroy;
-	atomic_inc(&unit->users);
+
+	irqs = amdvi_lock(unit);
+	unit->users++;
+	amdvi_unlock(unit, irqs);
 	poll_later(unit);
 	return 0;
 }
@@ -302,6 +336,4 @@ void amdvi_meters_init(struct amdvi_unit *unit)
 void amdvi_meters_stop(struct amdvi_unit *unit)
 {
 	cancel_delayed_work_sync(&unit->poll);
-	if (unit->mode->tend)
-		unit->mode->tend(unit);
 }

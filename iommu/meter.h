@@ -21,8 +21,8 @@ void amdvi_event_del(struct perf_event *event, int flags);
 void amdvi_event_read(struct perf_event *event);
 void amdvi_pmu_enable(struct pmu *pmu);
 
-/* Move all events to another CPU, under the hotplug lock. */
-void amdvi_meters_move(struct amdvi_unit *unit, unsigned int cpu);
+/* Make @to the unit's CPU, and bring events there. Under the hotplug lock. */
+void amdvi_meters_move(struct amdvi_unit *unit, unsigned int from, unsigned int to);
 
 /* In any context but an NMI. */
 unsigned long amdvi_lock(struct amdvi_unit *unit);

@@ -6,6 +6,7 @@
 
 #include "meter.h"
 #include "owner.h"
+#include "task_context.h"
 
 #define NO_CPU	UINT_MAX
 
@@ -51,19 +52,21 @@ static int cpu_arrives(unsigned int cpu)
 
 	list_for_each_entry(unit, owned_units, node) {
 		if (fitness(unit, cpu) > fitness(unit, unit->cpu))
-			amdvi_meters_move(unit, cpu);
+			amdvi_meters_move(unit, unit->cpu, cpu);
 	}
 	return 0;
 }
 
-/* The last CPU never leaves. */
+/* An event that was opened during a move can be on a CPU that is not the owner. */
 static int cpu_leaves(unsigned int cpu)
 {
 	struct amdvi_unit *unit;
 
 	list_for_each_entry(unit, owned_units, node) {
 		if (unit->cpu == cpu)
-			amdvi_meters_move(unit, choose(unit, cpu));
+			amdvi_meters_move(unit, cpu, choose(unit, cpu));
+		else if (pmuext_pmu_has_events(&unit->own.pmu, cpu))
+			amdvi_meters_move(unit, cpu, unit->cpu);
 	}
 	return 0;
 }

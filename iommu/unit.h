@@ -12,11 +12,9 @@
 #ifndef PMUEXT_IOMMU_UNIT_H
 #define PMUEXT_IOMMU_UNIT_H
 
-#include <linux/llist.h>
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
 
-#include "deferred.h"
 #include "hardware.h"
 #include "pmuext.h"
 
@@ -36,6 +34,7 @@ struct ivrs;
  * @looked_at: when the counter was last looked at
  * @alive_ns: the event's time running, without what was dead
  * @was_dead: whether those two times differ
+ * @synced_ns: the event's time enabled when they were last made equal
  * @parked: perf has scheduled it out, and may yet bring it straight back
  * @slot: in direct mode, its counter
  * @last: in direct mode, what that last read
@@ -50,6 +49,7 @@ struct amdvi_meter {
 	u64 looked_at;
 	u64 alive_ns;
 	bool was_dead;
+	u64 synced_ns;
 	bool parked;
 
 	struct amdvi_slot slot;
@@ -63,7 +63,7 @@ struct amdvi_meter {
  * @capacity: how many events can count at once; in any context
  * @open: optional, and maybe under a context's mutex; it gives its reasons
  * @close: likewise
- * @tend: optional; with no lock held, once a second and at unload
+ * @tend: optional; with no lock held, once a second
  * @start: begin to count, or return false for want of a counter
  * @stop: optional
  * @look: set @count to what has come since the last look or the start, and
@@ -88,18 +88,14 @@ extern const struct amdvi_mode amdvi_direct_mode, amdvi_shared_mode;
  * struct amdvi_lender - the built-in PMU of an IOMMU, in shared mode
  * @type: its number with perf
  * @promised: leases that have been granted and not yet asked for
- * @new_leases: those that @leases has yet to take in
  * @leases_lock: guards @leases, and is held while counters come and go
  * @leases: all others
- * @settle: has them settled before a system call returns
  */
 struct amdvi_lender {
 	int type;
 	atomic_t promised;
-	struct llist_head new_leases;
 	struct mutex leases_lock;
 	struct list_head leases;
-	struct pmuext_deferred settle;
 };
 
 struct amdvi_pmu {
@@ -118,13 +114,14 @@ struct amdvi_pmu {
  * @own: amdvi_N, which has all the events
  * @alias: in direct mode, amd_iommu_N
  * @cpu: where the events run; written under the hotplug lock
- * @users: open events
- * @poll: queued while there are any
+ * @poll: queued while the PMU has events
  * @lender: for shared mode
  * @lock: guards the rest
+ * @users: open events
  * @meters: those that count, parked or not
  * @scheduled: how many are not parked
  * @moving: whether the events are on their way to another CPU
+ * @keeps_module: whether it holds the module, for events that are not ours
  * @taken: in direct mode, a bit for each counter in use
  */
 struct amdvi_unit {
@@ -136,14 +133,15 @@ struct amdvi_unit {
 	struct amdvi_pmu own;
 	struct amdvi_pmu alias;
 	unsigned int cpu;
-	atomic_t users;
 	struct delayed_work poll;
 	struct amdvi_lender lender;
 
 	raw_spinlock_t lock;
+	unsigned int users;
 	struct list_head meters;
 	unsigned int scheduled;
 	bool moving;
+	bool keeps_module;
 	u16 taken[AMDVI_MAX_BANKS];
 };
 

@@ -128,8 +128,11 @@ static bool always(bool (*property)(void))
 
 int main(int argc, char **argv)
 {
-	ktap_plan(12);
+	ktap_plan(13);
 	test_terms();
+	ktap_result(amdvi_count_was_reset(1000, 3) && !amdvi_count_was_reset(1000, 1000) &&
+		    !amdvi_count_was_reset(AMDVI_COUNT_MASK - 1000, 3),
+		    "a register that goes back was reset, unless it was near its wrap");
 
 	seed_from_arguments(argc, argv);
 	ktap_result(always(survives_formatting), "the built-in PMU is given the same filters");
