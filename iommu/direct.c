@@ -49,15 +49,18 @@ static void direct_stop(struct amdvi_meter *meter)
 
 static bool direct_look(struct amdvi_meter *meter, u64 *count)
 {
-	u64 now = amdvi_slot_read(&meter->unit->hardware, meter->slot);
+	const struct amdvi_hardware *hardware = &meter->unit->hardware;
+	u64 now = amdvi_slot_read(hardware, meter->slot);
 
-	if (unlikely(!now || !meter->last || amdvi_count_was_reset(meter->last, now))) {
+	/* A wrap can end on 0, too. Such a counter takes a new seed. */
+	if (unlikely(!meter->last || amdvi_count_was_reset(meter->last, now) ||
+		     (!now && !amdvi_slot_seed(hardware, meter->slot)))) {
 		program(meter);
 		return false;
 	}
 
 	*count = (now - meter->last) & AMDVI_COUNT_MASK;
-	meter->last = now;
+	meter->last = now ?: AMDVI_SEED;
 	return true;
 }
 

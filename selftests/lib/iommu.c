@@ -3,12 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cpu.h"
 #include "iommu.h"
 #include "module.h"
 #include "sysfs.h"
+
+#define NS_PER_TICK		5
+#define FIRST_IOMMU_SLOT	0x0f
+
+static uint64_t sent_before_stream;
 
 void iommu_setup(void)
 {
@@ -21,6 +27,14 @@ void iommu_setup(void)
 int iommu_count(void)
 {
 	return machine_get("iommu.count", 0);
+}
+
+const char *iommu_address(int n)
+{
+	static char address[32];
+
+	snprintf(address, sizeof(address), "0000:00:%02x.0", FIRST_IOMMU_SLOT - n);
+	return address;
 }
 
 uint64_t iommu_get(int n, const char *name)
@@ -147,6 +161,16 @@ bool iommu_all_equal(const int *fds, int count, uint64_t expected)
 	return ok;
 }
 
+uint64_t iommu_final_value(int fd)
+{
+	uint64_t value;
+
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	value = event_value(fd);
+	close(fd);
+	return value;
+}
+
 void iommu_close_all(const int *fds, int count)
 {
 	for (int i = 0; i < count; i++)
@@ -173,9 +197,16 @@ void iommu_send(int n, uint64_t count)
 	iommu_set(n, "dma.count", count);
 }
 
-void iommu_stream(int n, uint64_t ticks)
+void iommu_stream_start(int n)
 {
-	iommu_set(n, "dma.period", ticks);
+	sent_before_stream = iommu_get(n, "iommu.events");
+	iommu_set(n, "dma.period", IOMMU_STREAM_NS / NS_PER_TICK);
+}
+
+uint64_t iommu_stream_stop(int n)
+{
+	iommu_set(n, "dma.period", 0);
+	return iommu_get(n, "iommu.events") - sent_before_stream;
 }
 
 void iommu_send_after(int n, unsigned int reads, uint64_t count)

@@ -17,6 +17,7 @@
 #define IOMMU_TRANSACTIONS	5
 #define IOMMU_NR_SOURCES	0x18
 #define IOMMU_MAX_COUNTERS	64
+#define IOMMU_STREAM_NS		1000
 #define IOMMU_CARRY		(1ULL << 32)
 #define IOMMU_WRAP		(1ULL << 48)
 
@@ -27,6 +28,9 @@ struct iommu_ids {
 /* Skips the test off the machine or beside pmuext.  Pins the caller to CPU 0. */
 void iommu_setup(void);
 int iommu_count(void);
+
+/* The PCI address of its own function, until the next call. */
+const char *iommu_address(int n);
 
 /* The truths and knobs of IOMMU @n. */
 uint64_t iommu_get(int n, const char *name);
@@ -53,13 +57,16 @@ int iommu_open(const char *family, int n);
 int iommu_fill(const char *family, int n, int fds[IOMMU_MAX_COUNTERS]);
 /* Whether each has counted @expected. */
 bool iommu_all_equal(const int *fds, int count, uint64_t expected);
+/* Stops, reads and closes an event: the one way to a true count from the built-in PMU. */
+uint64_t iommu_final_value(int fd);
 void iommu_close_all(const int *fds, int count);
 
 /* Transactions of no device in particular. */
 void iommu_send(int n, uint64_t count);
 void iommu_send_as(int n, uint64_t source, struct iommu_ids ids, uint64_t count);
-/* One transaction every @ticks of the TSC, until it is called with 0. */
-void iommu_stream(int n, uint64_t ticks);
+/* One every IOMMU_STREAM_NS, on one IOMMU at a time.  The stop returns how many. */
+void iommu_stream_start(int n);
+uint64_t iommu_stream_stop(int n);
 
 /*
  * Holds transactions back until so many halves of a count have been read.  The

@@ -5,20 +5,6 @@
 
 #include "iommu_checks.h"
 
-#define STREAM_TICKS	1000
-#define NS_PER_TICK	5
-
-/* The one way to a true count from this driver: a single read, after the stop. */
-static uint64_t final_value(int fd)
-{
-	uint64_t value;
-
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	value = event_value(fd);
-	close(fd);
-	return value;
-}
-
 static void test_shapes(void)
 {
 	int fds[IOMMU_MAX_COUNTERS];
@@ -61,7 +47,7 @@ static void test_intervals(void)
 		ok &= iommu_equal("interval", value - last, 1000 * i);
 		last = value;
 	}
-	ktap_result(ok && iommu_equal("total", final_value(fd), 65000),
+	ktap_result(ok && iommu_equal("total", iommu_final_value(fd), 65000),
 		    "ten intervals of 1000 read as 1000, 2000 and so on, and 65,000 in all");
 }
 
@@ -75,7 +61,8 @@ static void test_power_gating(void)
 	ktap_result(!iommu_get(0, "iommu.running"), "a stopped counter is powered down");
 	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 	iommu_send(0, 300);
-	ktap_result(iommu_equal("count", final_value(fd), 301), "and counts nothing meanwhile");
+	ktap_result(iommu_equal("count", iommu_final_value(fd), 301),
+		    "and counts nothing meanwhile");
 }
 
 static void test_dead(void)
@@ -100,7 +87,7 @@ static uint64_t count_across_carry(unsigned int reads)
 
 	iommu_send(0, IOMMU_CARRY - 1);
 	iommu_send_after(0, reads, 8);
-	value = final_value(fd);
+	value = iommu_final_value(fd);
 	iommu_finish_sending(0, 8);
 	return value;
 }
@@ -116,11 +103,12 @@ static void test_width(void)
 
 	fd = iommu_open(AMD_IOMMU, 0);
 	iommu_send(0, IOMMU_WRAP - 1);
-	ktap_result(iommu_equal("count", final_value(fd), IOMMU_WRAP - 1), "48 bits count");
+	ktap_result(iommu_equal("count", iommu_final_value(fd), IOMMU_WRAP - 1),
+		    "48 bits count");
 	fd = iommu_open(AMD_IOMMU, 0);
 	iommu_send(0, IOMMU_WRAP - 1);
 	iommu_send(0, 10);
-	ktap_result(iommu_equal("count", final_value(fd), 9), "and then wrap, unnoticed");
+	ktap_result(iommu_equal("count", iommu_final_value(fd), 9), "and then wrap, unnoticed");
 }
 
 static uint64_t count_stranger(struct iommu_terms terms)
@@ -129,7 +117,7 @@ static uint64_t count_stranger(struct iommu_terms terms)
 	int fd = event_open(&attr, ANY_TASK, 0);
 
 	iommu_send(0, 1);
-	return final_value(fd);
+	return iommu_final_value(fd);
 }
 
 static void test_lock(const char *lock, struct iommu_terms terms)
@@ -148,18 +136,17 @@ static void test_lock(const char *lock, struct iommu_terms terms)
 
 static void test_stream(void)
 {
-	uint64_t sent = iommu_get(0, "iommu.events"), ns;
 	int fd = iommu_open(AMD_IOMMU, 0);
 	struct event_count count;
+	uint64_t sent, ns;
 
-	iommu_stream(0, STREAM_TICKS);
+	iommu_stream_start(0);
 	usleep(100000);
-	iommu_stream(0, 0);
-	sent = iommu_get(0, "iommu.events") - sent;
+	sent = iommu_stream_stop(0);
 	event_read(fd, &count);
 	close(fd);
 
-	ns = sent * STREAM_TICKS * NS_PER_TICK;
+	ns = sent * IOMMU_STREAM_NS;
 	ktap_result(iommu_equal("count", count.value, sent) && ns >= 99000000 &&
 		    ns <= count.running_ns, "steady traffic comes at its rate while the CPUs idle");
 }
