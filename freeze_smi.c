@@ -40,16 +40,14 @@ static ssize_t total_show(struct device *dev, struct device_attribute *attr,
 	return sysfs_emit(buf, "event=0x%02llx\n", event->id);
 }
 
-#define SMM_EVENT(name, total)	[total] = PMU_EVENT_ATTR_ID(name, total_show, total)
-
 /* None is hidden, so that opening one gives the reason why it cannot work. */
 static struct attribute *event_attrs[SMI_NR_EVENTS + 1] = {
-	SMM_EVENT(smi_count, SMI_COUNT),
-	SMM_EVENT(smm_cycles, SMI_CYCLES),
-	SMM_EVENT(smm_ns, SMI_NS),
-	SMM_EVENT(residual_cycles, SMI_RESIDUAL),
-	SMM_EVENT(invalid_windows, SMI_INVALID),
-	SMM_EVENT(unmeasured_smis, SMI_UNMEASURED),
+	[SMI_COUNT] = PMU_EVENT_ATTR_ID(smi_count, total_show, SMI_COUNT),
+	[SMI_CYCLES] = PMU_EVENT_ATTR_ID(smm_cycles, total_show, SMI_CYCLES),
+	[SMI_NS] = PMU_EVENT_ATTR_ID(smm_ns, total_show, SMI_NS),
+	[SMI_RESIDUAL] = PMU_EVENT_ATTR_ID(residual_cycles, total_show, SMI_RESIDUAL),
+	[SMI_INVALID] = PMU_EVENT_ATTR_ID(invalid_windows, total_show, SMI_INVALID),
+	[SMI_UNMEASURED] = PMU_EVENT_ATTR_ID(unmeasured_smis, total_show, SMI_UNMEASURED),
 };
 
 static const struct attribute_group event_group = {

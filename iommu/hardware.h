@@ -38,10 +38,17 @@ struct amdvi_slot {
 };
 
 /* In the order in which the built-in driver hands them out. */
+static inline struct amdvi_slot amdvi_slot_next(const struct amdvi_hardware *hardware,
+						struct amdvi_slot slot)
+{
+	if (++slot.counter < hardware->bank_counters)
+		return slot;
+	return (struct amdvi_slot){ .bank = slot.bank + 1 };
+}
+
 #define for_each_amdvi_slot(slot, hardware)					\
-	for ((slot).bank = 0; (slot).bank < (hardware)->banks; (slot).bank++)	\
-		for ((slot).counter = 0; (slot).counter < (hardware)->bank_counters; \
-		     (slot).counter++)
+	for ((slot) = (struct amdvi_slot){}; (slot).bank < (hardware)->banks;	\
+	     (slot) = amdvi_slot_next(hardware, slot))
 
 /* Returns why the IOMMU cannot be used, or NULL. It writes no register. */
 const char *amdvi_hardware_open(struct amdvi_hardware *hardware,

@@ -7,8 +7,7 @@
 #define NS_PER_MS	1000000
 #define MS_PER_SECOND	1000
 
-/* Unrolled, because most of these loops run for every window. */
-#define for_each_clock(clock) _Pragma("GCC unroll 2") \
+#define for_each_clock(clock) \
 	for (enum smi_clock clock = 0; clock < SMI_NR_CLOCKS; clock++)
 
 static __always_inline u64 larger(u64 a, u64 b)

@@ -5,6 +5,7 @@
 # perf_tool.sh CASE...: stock perf uses the PMUs by their names.
 # shellcheck source=selftests/lib/ktap.sh
 . ../lib/ktap.sh
+# shellcheck source=selftests/amd_iommu/common.sh
 . ./common.sh
 
 machine present || ktap_skip_all "needs the emulated machine"
@@ -29,13 +30,13 @@ test_intervals()
 	stat_intervals $OURS,$BUILT_IN $sent
 	truth=$(($(machine get iommu.events) - truth))
 
-	ktap_diag "amdvi_0:     $(counts $OURS)"
-	ktap_diag "amd_iommu_0: $(counts $BUILT_IN)"
+	ktap_diag "amdvi_0:     $(counts "$OURS")"
+	ktap_diag "amd_iommu_0: $(counts "$BUILT_IN")"
 	ktap_equal "each interval of perf stat -I is exact, across a wrap" "$sent 0" \
-		"$(counts $OURS)"
-	ktap_equal "and they add up to the model's count" $truth "$(sum "$(counts $OURS)")"
+		"$(counts "$OURS")"
+	ktap_equal "and they add up to the model's count" "$truth" "$(sum "$(counts "$OURS")")"
 	[ "$mode" = shared ] ||
-		ktap_equal "so it is for amd_iommu_0" "$sent 0" "$(counts $BUILT_IN)"
+		ktap_equal "so it is for amd_iommu_0" "$sent 0" "$(counts "$BUILT_IN")"
 }
 
 # IOMMU N gets 2^N transactions, so that a sum tells which were counted.
@@ -50,7 +51,7 @@ test_sums()
 
 	for event in amdvi/vi_mem_trans_total/ vi_mem_trans_total \
 		     amd_iommu/mem_trans_total/ mem_trans_total; do
-		stat_once $event "$SEND_TO_EACH"
+		stat_once "$event" "$SEND_TO_EACH"
 		ktap_equal "$event counts each of $iommus IOMMUs once" $(((1 << iommus) - 1)) \
 			"$(sum "$(cut -s -d ';' -f 1 "$report" | xargs)")"
 	done
@@ -60,6 +61,7 @@ test_terms()
 {
 	local event=amdvi_0/vi_mem_trans_total
 
+	# shellcheck disable=SC2016
 	stat_once "{$event,devid=0x80,name=one/,$event,devid=0,devid_mask=0xffff,name=zero/}" \
 		'machine set iommu.select 0
 		for device in 129 128 0; do
@@ -73,9 +75,9 @@ test_dead()
 {
 	machine set iommu.select 0
 	machine set iommu.dead 1
-	stat_once $OURS 'machine set dma.count 1000'
+	stat_once "$OURS" 'machine set dma.count 1000'
 	machine set iommu.dead 0
-	ktap_equal "a dead counter is not a 0" "<not counted>" "$(counts $OURS)"
+	ktap_equal "a dead counter is not a 0" "<not counted>" "$(counts "$OURS")"
 }
 
 test_list()
