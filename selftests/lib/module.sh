@@ -30,7 +30,7 @@ feature_status()
 # Each feature has a parameter of the same name.
 module_features()
 {
-	echo pebs_guest intel_pt freeze_smi amd_iommu
+	printf '%s\n' pebs_guest intel_pt freeze_smi amd_iommu
 }
 
 # module_load_only FEATURE: with all others off.  "none" leaves none on.
