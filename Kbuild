@@ -20,9 +20,6 @@ pmuext-y += iommu/ivrs.o iommu/meter.o iommu/owner.o iommu/shared.o iommu/sysfs.
 
 ccflags-y := -I$(src)/include -I$(src) -I$(obj)
 
-# Its loops are over two clocks, and most of them run for every window.
-CFLAGS_smi/window.o := -funroll-loops
-
 # Compile probes: HAVE_NAME is defined if compat/probes/name.c compiles.
 # Warnings are off, so a probe has to fail with a real error.
 probes := $(sort $(wildcard $(src)/compat/probes/*.c))

@@ -7,6 +7,7 @@
 #define NS_PER_MS	1000000
 #define MS_PER_SECOND	1000
 
+/* Where it runs for every window, it is unrolled. */
 #define for_each_clock(clock) \
 	for (enum smi_clock clock = 0; clock < SMI_NR_CLOCKS; clock++)
 
@@ -31,6 +32,7 @@ void smi_pause_begin(struct smi_pauses *pauses, const struct smi_pauses *nested,
 	/* An NMI came as this pause began, and has kept us from seeing when. */
 	bool late = intruded(pauses, nested, busy) && nested->paused;
 
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		/* Its way in is unseen too, and is the shorter part. */
 		if (late)
@@ -55,6 +57,7 @@ void smi_pause_end(struct smi_pauses *pauses, const struct smi_pauses *nested,
 	if (!pauses->paused)
 		return;
 
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		u64 length = busy[clock] - pauses->since[clock];
 
@@ -87,6 +90,7 @@ void smi_reading_add_pauses(struct smi_reading *reading, struct smi_pauses *paus
 		split_pause(reading, pauses, nested);
 
 	reading->pauses += pauses->count;
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		reading->clock[clock].timed += pauses->timed[clock];
 		reading->clock[clock].doubt += pauses->doubt[clock];
@@ -134,6 +138,7 @@ static enum smi_fault fault_of(const struct smi_reading *from,
 	if (unlikely(from->thaws != to->thaws))
 		return SMI_FAULT_NOT_FROZEN;
 
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		const struct smi_clock_reading *a = &from->clock[clock];
 		const struct smi_clock_reading *b = &to->clock[clock];
@@ -159,6 +164,7 @@ static void learn_noise(struct smi_ledger *ledger, const struct smi_reading *fro
 		}
 	}
 
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		struct span span = span_of(from, to, clock);
 		u64 size = span.gap < 0 ? -(u64)span.gap : (u64)span.gap;
@@ -184,6 +190,7 @@ static enum smi_fault measure(const struct smi_ledger *ledger,
 {
 	u64 gap[SMI_NR_CLOCKS], error[SMI_NR_CLOCKS];
 
+#pragma GCC unroll 2
 	for_each_clock(clock) {
 		struct span span = span_of(from, to, clock);
 		u64 floor = span.slack +
