@@ -10,7 +10,9 @@
 #include "compat/x86_perf.h"
 #include "pebs/dedicate.h"
 #include "pebs/entry.h"
+#include "pebs/exit.h"
 #include "pebs/kvm.h"
+#include "pebs/stats.h"
 #include "pmuext.h"
 #include "task_context.h"
 
@@ -39,14 +41,31 @@ static ssize_t stat_show(struct device *dev, struct device_attribute *attr,
 	return sysfs_emit(buf, "event=0x%02llx\n", event->id);
 }
 
+#define EVENT(name, kind, index)	PMU_EVENT_ATTR_ID(name, stat_show, (kind) + (index))
+
 static struct attribute *event_attrs[] = {
-	PMU_EVENT_ATTR_ID(wanted, stat_show, PEBS_WANTED),
-	PMU_EVENT_ATTR_ID(active, stat_show, PEBS_ACTIVE),
-	PMU_EVENT_ATTR_ID(lost_cross_mapped, stat_show, PEBS_LOST_CROSS_MAPPED),
-	PMU_EVENT_ATTR_ID(lost_host_pebs, stat_show, PEBS_LOST_HOST_PEBS),
-	PMU_EVENT_ATTR_ID(lost_unscheduled, stat_show, PEBS_LOST_UNSCHEDULED),
-	PMU_EVENT_ATTR_ID(lost_no_event, stat_show, PEBS_LOST_NO_EVENT),
-	PMU_EVENT_ATTR_ID(lost_unsupported, stat_show, PEBS_LOST_UNSUPPORTED),
+	EVENT(wanted, PEBS_ENTRIES, PEBS_WANTED),
+	EVENT(active, PEBS_ENTRIES, PEBS_ACTIVE),
+	EVENT(lost_cross_mapped, PEBS_ENTRIES, PEBS_LOST_CROSS_MAPPED),
+	EVENT(lost_host_pebs, PEBS_ENTRIES, PEBS_LOST_HOST_PEBS),
+	EVENT(lost_unscheduled, PEBS_ENTRIES, PEBS_LOST_UNSCHEDULED),
+	EVENT(lost_no_event, PEBS_ENTRIES, PEBS_LOST_NO_EVENT),
+	EVENT(lost_unsupported, PEBS_ENTRIES, PEBS_LOST_UNSUPPORTED),
+
+	EVENT(wanted_ns, PEBS_TIME, PEBS_WANTED),
+	EVENT(active_ns, PEBS_TIME, PEBS_ACTIVE),
+	EVENT(lost_cross_mapped_ns, PEBS_TIME, PEBS_LOST_CROSS_MAPPED),
+	EVENT(lost_host_pebs_ns, PEBS_TIME, PEBS_LOST_HOST_PEBS),
+	EVENT(lost_unscheduled_ns, PEBS_TIME, PEBS_LOST_UNSCHEDULED),
+	EVENT(lost_no_event_ns, PEBS_TIME, PEBS_LOST_NO_EVENT),
+	EVENT(lost_unsupported_ns, PEBS_TIME, PEBS_LOST_UNSUPPORTED),
+
+	EVENT(placed, PEBS_DECISIONS, PEBS_PLACED),
+	EVENT(host_moved, PEBS_DECISIONS, PEBS_HOST_MOVED),
+	EVENT(yield_pinned, PEBS_DECISIONS, PEBS_YIELD_PINNED),
+	EVENT(yield_slice, PEBS_DECISIONS, PEBS_YIELD_SLICE),
+	EVENT(host_deferred, PEBS_DECISIONS, PEBS_HOST_DEFERRED),
+	EVENT(constraint_empty, PEBS_DECISIONS, PEBS_CONSTRAINT_EMPTY),
 	NULL
 };
 
@@ -63,7 +82,23 @@ static const struct attribute_group *pmu_groups[] = {
 
 static void pebs_guest_event_destroy(struct perf_event *event)
 {
+	if (pebs_stats_is_time(event->attr.config))
+		pebs_exit_put();
 	pebs_entry_put();
+}
+
+/* Entries first, so that no exit ends a stay from before they were counted. */
+static int start_watching(const struct perf_event *event)
+{
+	int err = pebs_entry_get();
+
+	if (err || !pebs_stats_is_time(event->attr.config))
+		return err;
+
+	err = pebs_exit_get();
+	if (err)
+		pebs_entry_put();
+	return err;
 }
 
 static int pebs_guest_event_init(struct perf_event *event)
@@ -75,7 +110,7 @@ static int pebs_guest_event_init(struct perf_event *event)
 		return -ENOENT;
 	if (is_sampling_event(event) || has_branch_stack(event))
 		return -EOPNOTSUPP;
-	if (attr->config >= PEBS_NR_STATS || attr->config1 || attr->config2 ||
+	if (!pebs_stats_has_event(attr->config) || attr->config1 || attr->config2 ||
 	    pmuext_attr_config3(attr))
 		return -EINVAL;
 
@@ -99,7 +134,7 @@ static int pebs_guest_event_init(struct perf_event *event)
 	if (err)
 		return err;
 
-	err = pebs_entry_get();
+	err = start_watching(event);
 	if (!err)
 		event->destroy = pebs_guest_event_destroy;
 	return err;
@@ -115,7 +150,7 @@ static void pebs_guest_read(struct perf_event *event)
 
 	do {
 		before = local64_read(&event->hw.prev_count);
-		now = pebs_entry_read(event->attr.config);
+		now = pebs_stats_read(event->attr.config);
 	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
 
 	local64_add(now - before, &event->count);
@@ -123,7 +158,7 @@ static void pebs_guest_read(struct perf_event *event)
 
 static void pebs_guest_start(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, pebs_entry_read(event->attr.config));
+	local64_set(&event->hw.prev_count, pebs_stats_read(event->attr.config));
 	barrier();
 	event->hw.state = 0;
 }
@@ -243,9 +278,13 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_kvm;
 
-	err = pebs_dedicate_start(feature);
+	err = pebs_exit_start(feature);
 	if (err)
 		goto stop_entry;
+
+	err = pebs_dedicate_start(feature);
+	if (err)
+		goto stop_exit;
 
 	err = perf_pmu_register(&pebs_guest_pmu, feature->name, -1);
 	if (err) {
@@ -259,6 +298,8 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 
 stop_dedicate:
 	pebs_dedicate_stop();
+stop_exit:
+	pebs_exit_stop();
 stop_entry:
 	pebs_entry_stop();
 stop_kvm:
@@ -270,6 +311,7 @@ static void pebs_guest_feature_stop(void)
 {
 	pmuext_unregister_pmu(&pebs_guest_pmu);
 	pebs_dedicate_stop();
+	pebs_exit_stop();
 	pebs_entry_stop();
 	pebs_kvm_stop();
 }

@@ -70,7 +70,17 @@ bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
 	return READ_ONCE(per_cpu_ptr(pmu->pmu_cpu_context, cpu)->ctx.nr_events);
 }
 
+struct perf_event_context *pmuext_counter_context(struct task_struct *task)
+{
+	return READ_ONCE(task->perf_event_ctxp[perf_hw_context]);
+}
+
 #else
+
+struct perf_event_context *pmuext_counter_context(struct task_struct *task)
+{
+	return READ_ONCE(task->perf_event_ctxp);
+}
 
 int pmuext_prepare_context(struct perf_event *event)
 {

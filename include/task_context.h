@@ -20,4 +20,7 @@ void pmuext_unregister_pmu(struct pmu *pmu);
  */
 bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu);
 
+/* The context of @task that holds events of the CPU's counters, if any. Under RCU. */
+struct perf_event_context *pmuext_counter_context(struct task_struct *task);
+
 #endif /* PMUEXT_TASK_CONTEXT_H */

@@ -6,11 +6,12 @@
  * last, and only if that fails searches with perf_assign_events(). So there are
  * three parts:
  *
- *  - on_assign() steers the search.
+ *  - on_assign() steers the search. In a guest's turn it makes the search fail
+ *    for a flexible group that needs the guest's counter, so perf rotates it.
  *  - on_pebs_add() makes sure that there is a search when a guest's event comes
  *    in with the wrong counter as its last, unless it would plainly be in vain.
- *  - Nothing is rescheduled when an event leaves. So while a guest goes
- *    without, a timer looks whether its counter has become available.
+ *  - Nothing is rescheduled when an event leaves or a turn ends. So while either
+ *    side goes without, a timer looks whether that should change.
  *
  * All three run with IRQs off and touch only their own CPU. They keep nothing
  * about an event, and leave no pointer to this module in the kernel.
@@ -19,28 +20,37 @@
 #include <linux/percpu.h>
 #include <linux/smp.h>
 
-#include "compat/x86_perf.h"
 #include "dedicate.h"
 #include "hook.h"
 #include "kvm.h"
-#include "placement.h"
+#include "plan.h"
+#include "revive.h"
+#include "stats.h"
+#include "turns.h"
 
 /* How long a guest may go without a counter that has become available. */
-#define RETRY_NS	(4 * NSEC_PER_MSEC)
-#define RETRY_MODE	HRTIMER_MODE_REL_PINNED_HARD
+#define RETRY_NS	(PEBS_TURN_NS / 2)
+#define RETRY_MODE	HRTIMER_MODE_ABS_PINNED_HARD
 
-static_assert(PEBS_NR_COUNTERS == X86_PMC_IDX_MAX);
-static_assert(PEBS_FIRST_FIXED == INTEL_PMC_IDX_FIXED);
-
-/* @claims and @narrowed are scratch space, in the order of event_list[]. */
+/**
+ * struct dedicate_cpu - one CPU's state
+ * @plan: scratch space
+ * @narrowed: the plan as constraints, until the search has returned
+ * @retry: fires on multiples of RETRY_NS, and so at the end of a turn
+ * @host_waits: guests' counters that a flexible group has been left out for
+ * @guest_waits: a guest has given way to flexible events, since the last retry
+ */
 struct dedicate_cpu {
-	struct pebs_claim claims[PEBS_NR_COUNTERS];
+	struct pebs_plan plan;
 	const struct x86_constraint *narrowed[PEBS_NR_COUNTERS];
 	struct hrtimer retry;
+	u64 host_waits;
+	bool guest_waits;
 };
 
 static DEFINE_PER_CPU(struct dedicate_cpu, dedicate_cpu);
 static struct x86_constraint only_counter[PEBS_NR_COUNTERS] __ro_after_init;
+static const struct x86_constraint no_counter = { .weight = 1 };
 static bool dedicating __read_mostly;
 
 static bool has_guest_pebs(const struct x86_cpu_events *cpuc, unsigned int n)
@@ -51,46 +61,10 @@ static bool has_guest_pebs(const struct x86_cpu_events *cpuc, unsigned int n)
 	return false;
 }
 
-/*
- * Fill in @claims for the first @n events, and place them. Return false if they
- * do not fit. Beside a precise host event the guest gets no PEBS on any counter,
- * so nothing is moved for it. We still place the events then, because the search
- * may be one that on_pebs_add() caused, and the kernel's can miss a solution.
- */
-static bool plan(const struct x86_cpu_events *cpuc, struct pebs_claim *claims,
-		 unsigned int n)
-{
-	bool host_pebs = false;
-	unsigned int i;
-
-	for (i = 0; i < n; i++) {
-		const struct perf_event *event = cpuc->event_list[i];
-		const struct kvm_pmc *pmc = pebs_kvm_counter(event);
-
-		claims[i] = (struct pebs_claim) {
-			.allowed = cpuc->event_constraint[i]->idxmsk64,
-			.wish = pmc ? pmc->idx : PEBS_NO_COUNTER,
-			.last = event->hw.idx,
-			.counter = PEBS_NO_COUNTER,
-		};
-		host_pebs |= pebs_samples_host(event);
-	}
-	return pebs_place(claims, n, !host_pebs);
-}
-
 static void retry_later(struct dedicate_cpu *cpu)
 {
 	if (!hrtimer_is_queued(&cpu->retry))
-		hrtimer_start(&cpu->retry, ns_to_ktime(RETRY_NS), RETRY_MODE);
-}
-
-static bool any_wish_denied(const struct pebs_claim *claims, unsigned int n)
-{
-	while (n--)
-		if (pebs_claim_has_wish(&claims[n]) &&
-		    claims[n].counter != claims[n].wish)
-			return true;
-	return false;
+		hrtimer_start(&cpu->retry, roundup(ktime_get_ns() + 1, RETRY_NS), RETRY_MODE);
 }
 
 /* Turn the plan into constraints. Return how many general counters it uses. */
@@ -99,7 +73,7 @@ static int narrow(struct dedicate_cpu *cpu, unsigned int n)
 	int general = 0;
 
 	while (n--) {
-		int counter = cpu->claims[n].counter;
+		int counter = cpu->plan.claims[n].counter;
 
 		cpu->narrowed[n] = &only_counter[counter];
 		general += counter < PEBS_FIRST_FIXED;
@@ -114,22 +88,49 @@ static int narrow(struct dedicate_cpu *cpu, unsigned int n)
 #define ARG_MAX_WEIGHT	cx
 #define ARG_MAX_GENERAL	r8
 
+static void search_narrowed(struct dedicate_cpu *cpu, struct pt_regs *args)
+{
+	args->ARG_CONSTRAINTS = (unsigned long)cpu->narrowed;
+	args->ARG_MIN_WEIGHT = 1;
+	args->ARG_MAX_WEIGHT = 1;
+}
+
+static void defer_host(struct dedicate_cpu *cpu, struct pt_regs *args)
+{
+	cpu->narrowed[0] = &no_counter;
+	args->ARG_COUNT = 1;
+	search_narrowed(cpu, args);
+
+	pebs_stats_note(PEBS_HOST_DEFERRED);
+	cpu->host_waits |= cpu->plan.contested;
+	retry_later(cpu);
+}
+
 static noinline void steer(const struct x86_cpu_events *cpuc,
 			   struct pt_regs *args)
 {
 	struct dedicate_cpu *cpu = this_cpu_ptr(&dedicate_cpu);
+	struct pebs_plan *plan = &cpu->plan;
 	unsigned int n = args->ARG_COUNT;
-	bool planned;
 
 	lockdep_assert_irqs_disabled();
 
-	planned = plan(cpuc, cpu->claims, n);
-	if (planned && narrow(cpu, n) <= (int)args->ARG_MAX_GENERAL) {
-		args->ARG_CONSTRAINTS = (unsigned long)cpu->narrowed;
-		args->ARG_MIN_WEIGHT = 1;
-		args->ARG_MAX_WEIGHT = 1;
+	if (!pebs_plan_make(plan, cpuc, n))
+		return;
+
+	if (plan->contested) {
+		if (pebs_newest_must_wait(plan->claims, n, ktime_get_ns())) {
+			defer_host(cpu, args);
+			return;
+		}
+		cpu->guest_waits = true;
 	}
-	if (any_wish_denied(cpu->claims, n))
+
+	if (narrow(cpu, n) <= (int)args->ARG_MAX_GENERAL)
+		search_narrowed(cpu, args);
+	if (READ_ONCE(pebs_stats_watched))
+		pebs_plan_note(plan, cpuc);
+	if (plan->denied)
 		retry_later(cpu);
 }
 
@@ -165,38 +166,20 @@ static void drop_stale_claims(const struct perf_event *event, int counter)
 			other->hw.idx = -1;
 }
 
-/*
- * Whether @counter is in a set that its holder cannot leave, and that has as
- * many events confined to it as it has counters. No placement frees it then.
- * This is far cheaper than a search, but does not find every conflict.
- */
-static bool plainly_needed(const struct x86_cpu_events *cpuc, int counter)
-{
-	unsigned int i, confined = 0, n = cpuc->n_events;
-	u64 set = 0;
-
-	/* The events of the group that is being added have no constraint yet. */
-	while (n && !cpuc->event_constraint[n - 1])
-		n--;
-
-	for (i = 0; i < n && !set; i++)
-		if (cpuc->event_list[i]->hw.idx == counter)
-			set = cpuc->event_constraint[i]->idxmsk64;
-	if (!(set & BIT_ULL(counter)))
-		return false;
-
-	for (i = 0; i < n; i++)
-		confined += !(cpuc->event_constraint[i]->idxmsk64 & ~set);
-	return confined >= hweight64(set);
-}
-
 /* Spare a guest that stays denied a search at each of its context switches. */
 static void request_counter(struct perf_event *event, int counter)
 {
-	if (plainly_needed(this_cpu_ptr(x86_perf_cpu_events), counter))
-		retry_later(this_cpu_ptr(&dedicate_cpu));
-	else
+	struct dedicate_cpu *cpu = this_cpu_ptr(&dedicate_cpu);
+
+	if (cpu->guest_waits) {
+		pebs_stats_note(PEBS_YIELD_SLICE);
+	} else if (pebs_plainly_needed(this_cpu_ptr(x86_perf_cpu_events), counter)) {
+		pebs_stats_note(PEBS_YIELD_PINNED);
+	} else {
 		event->hw.idx = -1;	/* it holds none yet, so it can look new */
+		return;
+	}
+	retry_later(cpu);
 }
 
 static noinline void prepare_add(struct perf_event *event)
@@ -226,36 +209,60 @@ static void notrace on_pebs_add(unsigned long ip, unsigned long parent_ip,
 		prepare_add(event);
 }
 
-/* Have KVM add again each misplaced event that would now get its counter. */
+/* The last event is of the group that failed, or of the one before it. */
+static void notrace on_cancel(unsigned long ip, unsigned long parent_ip,
+			      struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
+	unsigned int n = cpuc->n_events;
+
+	if (n && cpuc->event_list[n - 1]->group_leader->attr.pinned && READ_ONCE(dedicating))
+		pebs_revive_current_later();
+}
+
+/* Whether KVM should add this guest event again, which reschedules the host's too. */
+static bool needs_repair(struct dedicate_cpu *cpu, const struct pebs_claim *claim,
+			 const struct kvm_pmc *pmc, bool guests_turn)
+{
+	/* An event in its place can still suffer from a stale claim. */
+	if (claim->last == claim->wish && !pebs_kvm_is_masked(pmc))
+		return !guests_turn && cpu->host_waits & BIT_ULL(claim->wish);
+	if (claim->counter == claim->wish || (claim->contested && guests_turn))
+		return true;
+
+	pebs_plan_note_denial(&cpu->plan, claim);
+	retry_later(cpu);
+	return false;
+}
+
 static void repair_this_cpu(void *unused)
 {
 	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
 	struct dedicate_cpu *cpu = this_cpu_ptr(&dedicate_cpu);
+	bool guests_turn = pebs_is_guests_turn(ktime_get_ns());
 	unsigned int i, n = cpuc->n_events;
-	bool planned;
 
 	lockdep_assert_irqs_disabled();
 
-	if (!READ_ONCE(dedicating) || !has_guest_pebs(cpuc, n))
+	cpu->guest_waits = false;
+	if (!READ_ONCE(dedicating) || !has_guest_pebs(cpuc, n) ||
+	    !pebs_plan_make(&cpu->plan, cpuc, n)) {
+		cpu->host_waits = 0;
 		return;
-
-	planned = plan(cpuc, cpu->claims, n);
-	for (i = 0; i < n; i++) {
-		const struct pebs_claim *claim = &cpu->claims[i];
-		struct kvm_pmc *pmc;
-
-		if (!pebs_claim_has_wish(claim))
-			continue;
-
-		/* An event in its place can still suffer from a stale claim. */
-		pmc = pebs_kvm_counter(cpuc->event_list[i]);
-		if (claim->last == claim->wish && !pebs_kvm_is_masked(pmc))
-			continue;
-		if (planned && claim->counter == claim->wish)
-			pebs_kvm_reprogram(pmc);
-		else
-			retry_later(cpu);
 	}
+
+	for (i = 0; i < n; i++) {
+		const struct pebs_claim *claim = &cpu->plan.claims[i];
+		struct kvm_pmc *pmc = pebs_kvm_counter(cpuc->event_list[i]);
+
+		if (pebs_claim_has_wish(claim) && needs_repair(cpu, claim, pmc, guests_turn))
+			pebs_kvm_reprogram(pmc);
+	}
+
+	if (!guests_turn)
+		cpu->host_waits = 0;
+	else if (cpu->host_waits)
+		retry_later(cpu);
 }
 
 /* When a CPU goes offline its timer fires on another, which does no harm. */
@@ -274,6 +281,10 @@ static struct pmuext_hook hooks[] = {
 		.function = "intel_pmu_pebs_add",
 		.signature = "p",
 		.ops.func = on_pebs_add,
+	}, {
+		.function = "x86_pmu_cancel_txn",
+		.signature = "p",
+		.ops.func = on_cancel,
 	},
 };
 
@@ -282,8 +293,10 @@ void pebs_dedicate_set(bool on)
 	WRITE_ONCE(dedicating, on);
 
 	/* Events that are off the hardware will pass on_pebs_add(). */
-	if (on)
+	if (on) {
 		on_each_cpu(repair_this_cpu, NULL, true);
+		pebs_revive_all_later();
+	}
 }
 
 bool pebs_dedicate_is_on(void)
@@ -312,12 +325,14 @@ void pebs_dedicate_stop(void)
 
 	/*
 	 * Wait out everyone who saw the flag set: they have IRQs off until the
-	 * search has finished with our constraints. Then nobody starts a timer.
+	 * search has finished with our constraints. Then nobody starts a timer
+	 * or the worker.
 	 */
 	WRITE_ONCE(dedicating, false);
 	synchronize_rcu();
 
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(dedicate_cpu, cpu).retry);
+	pebs_revive_stop();
 	pmuext_hooks_remove(hooks, ARRAY_SIZE(hooks));
 }

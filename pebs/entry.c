@@ -14,12 +14,11 @@
 #include "entry.h"
 #include "hook.h"
 #include "kvm.h"
+#include "stats.h"
 
 /* The bits of a fixed counter's control field that enable it in some ring. */
 #define FIXED_CTRL_BITS		4
 #define FIXED_CTRL_RINGS	0x3
-
-static DEFINE_PER_CPU(u64, stats[PEBS_NR_STATS]);
 
 /*
  * Guards @users, and the arming of the hook that follows it. ftrace's locks
@@ -82,19 +81,13 @@ static int pebs_counter(const struct x86_cpu_events *cpuc,
 	return counter;
 }
 
-static enum pebs_stat why_idle(const struct kvm_pmc *pmc)
+static enum pebs_outcome why_idle(const struct kvm_pmc *pmc)
 {
 	const struct perf_event *event = pmc->perf_event;
 
 	if (!event || pmc->is_paused || !event->attr.precise_ip)
 		return PEBS_LOST_NO_EVENT;
 	return PEBS_LOST_UNSCHEDULED;
-}
-
-static __always_inline void count(enum pebs_stat outcome, u64 counters)
-{
-	__this_cpu_add(stats[PEBS_WANTED], counters);
-	__this_cpu_add(stats[outcome], counters);
 }
 
 /* Where several causes hold, count the one that has to be removed first. */
@@ -114,7 +107,7 @@ static noinline void count_each(const struct kvm_pmu *pmu, u64 wanted)
 
 		counter = pebs_counter(cpuc, pmc->perf_event);
 		if (unlikely(counter < 0)) {
-			count(why_idle(pmc), 1);
+			pebs_stats_count(why_idle(pmc), 1);
 			continue;
 		}
 
@@ -127,12 +120,12 @@ static noinline void count_each(const struct kvm_pmu *pmu, u64 wanted)
 	}
 
 	if (any_samples_host(cpuc, others)) {
-		count(PEBS_LOST_HOST_PEBS, running);
+		pebs_stats_count(PEBS_LOST_HOST_PEBS, running);
 		return;
 	}
-	count(PEBS_ACTIVE, active);
-	count(PEBS_LOST_UNSUPPORTED, unsupported);
-	count(PEBS_LOST_CROSS_MAPPED, running - active - unsupported);
+	pebs_stats_count(PEBS_ACTIVE, active);
+	pebs_stats_count(PEBS_LOST_UNSUPPORTED, unsupported);
+	pebs_stats_count(PEBS_LOST_CROSS_MAPPED, running - active - unsupported);
 }
 
 /*
@@ -155,7 +148,7 @@ static __always_inline bool count_all_active(const struct kvm_pmu *pmu,
 		if (cpuc->events[idx] != pmu->gp_counters[idx].perf_event)
 			return false;
 	}
-	count(PEBS_ACTIVE, active);
+	pebs_stats_count(PEBS_ACTIVE, active);
 	return true;
 }
 
@@ -166,8 +159,13 @@ static void notrace on_vm_entry(unsigned long ip, unsigned long parent_ip,
 	const struct kvm_pmu *pmu = (void *)pmuext_hook_args(fregs)->si;
 	u64 wanted = pmu ? pmu->pebs_enable & pmu->global_ctrl : 0;
 
-	if (wanted && !count_all_active(pmu, wanted))
+	pebs_stats_begin_stay();
+	if (!wanted)
+		return;
+
+	if (!count_all_active(pmu, wanted))
 		count_each(pmu, wanted);
+	pebs_stats_start_clock();
 }
 
 static struct pmuext_hook entry_hook = {
@@ -176,11 +174,6 @@ static struct pmuext_hook entry_hook = {
 	.ops.func = on_vm_entry,
 };
 
-u64 pebs_entry_read(enum pebs_stat stat)
-{
-	return __this_cpu_read(stats[stat]);
-}
-
 int pebs_entry_get(void)
 {
 	int err = 0;
@@ -188,8 +181,8 @@ int pebs_entry_get(void)
 	mutex_lock(&users_lock);
 	if (!users)
 		err = pmuext_hook_arm(&entry_hook);
-	if (!err)
-		users++;
+	if (!err && !users++)
+		pebs_stats_watch(true);
 	mutex_unlock(&users_lock);
 	return err;
 }
@@ -197,8 +190,10 @@ int pebs_entry_get(void)
 void pebs_entry_put(void)
 {
 	mutex_lock(&users_lock);
-	if (!--users)
+	if (!--users) {
+		pebs_stats_watch(false);
 		pmuext_hook_disarm(&entry_hook);
+	}
 	mutex_unlock(&users_lock);
 }
 

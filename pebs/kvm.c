@@ -20,6 +20,7 @@ static const struct pmuext_member pmc_members[] = {
 	PMUEXT_MEMBER(kvm_pmc, eventsel),
 	PMUEXT_MEMBER(kvm_pmc, perf_event),
 	PMUEXT_MEMBER(kvm_pmc, vcpu),
+	PMUEXT_MEMBER(kvm_pmc, current_config),
 	{}
 };
 
@@ -81,14 +82,25 @@ bool pebs_kvm_owns(const struct perf_event *event)
 
 /*
  * Have KVM disable and enable the counter's event before it next enters the
- * guest. The caller is an interrupt on the vCPU's own CPU, so the vCPU needs no
- * kick. KVM drops an overflow that arrives meanwhile, so this is only for a
- * counter that is not running in the guest anyway.
+ * guest. A caller on another CPU has to kick the vCPU. KVM drops an overflow that
+ * arrives meanwhile, so this is only for a counter that is not running in the
+ * guest, or is about to lose its PEBS anyway.
  */
 void pebs_kvm_reprogram(struct kvm_pmc *pmc)
 {
 	set_bit(pmc->idx, pmc->vcpu->arch.pmu.reprogram_pmi);
 	kvm_make_request(KVM_REQ_PMU, pmc->vcpu);
+}
+
+/*
+ * Likewise, but with a new event, which perf schedules after all the thread's
+ * other pinned events. If the old one failed again, it would take the younger of
+ * them with it. 0 is how KVM itself says that there is no event to reuse.
+ */
+void pebs_kvm_recreate(struct kvm_pmc *pmc)
+{
+	WRITE_ONCE(pmc->current_config, 0);
+	pebs_kvm_reprogram(pmc);
 }
 
 /* kvm.ko has no events by the time it goes, so none can teach us it again. */

@@ -13,6 +13,7 @@ void pebs_kvm_stop(void);
 
 bool pebs_kvm_owns(const struct perf_event *event);
 void pebs_kvm_reprogram(struct kvm_pmc *pmc);
+void pebs_kvm_recreate(struct kvm_pmc *pmc);
 
 /*
  * The guest counter behind @event if it is one of KVM's PEBS events, else NULL.

@@ -14,6 +14,7 @@ struct matching {
 	struct pebs_claim *claims;
 	u64 taken;
 	u64 dedicated;			/* granted wishes, which never move */
+	bool any_denied;
 	u8 owner[PEBS_NR_COUNTERS];	/* valid for the counters in @taken */
 };
 
@@ -62,31 +63,43 @@ static void shift_along(struct matching *m, const u8 *asked_by,
 }
 
 /*
- * Seat @event on one of @choices. The search is breadth first, so as few others
- * move as possible. On failure nothing has changed.
+ * Look for a chain of moves that gives *@event one of @choices and ends outside
+ * @taken. The search is breadth first, so as few others move as possible. Return
+ * the counters that the chain can end on, for its last *@event.
  */
-static bool make_room(struct matching *m, unsigned int event, u64 choices)
+static __always_inline u64 find_chain(const struct matching *m, u8 *asked_by,
+				      unsigned int *event, u64 choices, u64 taken)
 {
-	u8 asked_by[PEBS_NR_COUNTERS], queue[PEBS_NR_COUNTERS];
 	unsigned int head = 0, tail = 0;
+	u8 queue[PEBS_NR_COUNTERS];
 	u64 seen = m->dedicated;
 
-	while (!(choices & ~m->taken)) {
+	while (!(choices & ~taken)) {
 		u64 fresh = choices & ~seen;
 
 		for (seen |= fresh; fresh; fresh &= fresh - 1) {
 			unsigned int counter = __ffs64(fresh);
 
-			asked_by[counter] = event;
+			asked_by[counter] = *event;
 			queue[tail++] = m->owner[counter];
 		}
 		if (head == tail)
-			return false;
-		event = queue[head++];
-		choices = m->claims[event].allowed;
+			return 0;
+		*event = queue[head++];
+		choices = m->claims[*event].allowed;
 	}
-	shift_along(m, asked_by, event, best_of(choices & ~m->taken));
-	return true;
+	return choices & ~taken;
+}
+
+/* Seat @event on one of @choices. On failure nothing has changed. */
+static bool make_room(struct matching *m, unsigned int event, u64 choices)
+{
+	u8 asked_by[PEBS_NR_COUNTERS];
+	u64 free = find_chain(m, asked_by, &event, choices, m->taken);
+
+	if (free)
+		shift_along(m, asked_by, event, best_of(free));
+	return free;
 }
 
 /* Start from the wishes and the last placement, so that little has to move. */
@@ -116,10 +129,12 @@ static void try_wish(struct matching *m, unsigned int event)
 	unsigned int fallback = claim->counter;
 
 	unseat(m, event);
-	if (make_room(m, event, BIT_ULL(claim->wish)))
+	if (make_room(m, event, BIT_ULL(claim->wish))) {
 		m->dedicated |= BIT_ULL(claim->wish);
-	else
+	} else {
 		seat(m, event, fallback);
+		m->any_denied = true;
+	}
 }
 
 static void try_wishes(struct matching *m, unsigned int count, bool incumbents)
@@ -135,9 +150,32 @@ static void try_wishes(struct matching *m, unsigned int count, bool incumbents)
 	}
 }
 
+static bool could_have_wish(const struct matching *m, unsigned int event, u64 taken)
+{
+	const struct pebs_claim *claim = &m->claims[event];
+	u8 asked_by[PEBS_NR_COUNTERS];
+
+	return find_chain(m, asked_by, &event, BIT_ULL(claim->wish),
+			  taken & ~BIT_ULL(claim->counter));
+}
+
+static void mark_contested(const struct matching *m, unsigned int count)
+{
+	u64 pinned = m->taken;
+	unsigned int i;
+
+	for (i = 0; i < count; i++)
+		if (m->claims[i].flexible)
+			pinned &= ~BIT_ULL(m->claims[i].counter);
+
+	for (i = 0; i < count; i++)
+		m->claims[i].contested = pebs_claim_is_denied(&m->claims[i]) &&
+					 could_have_wish(m, i, pinned);
+}
+
 /**
  * pebs_place() - give each event a counter of its own
- * @claims: the events
+ * @claims: the events, none of them marked as contested
  * @count: how many, at most PEBS_NR_COUNTERS
  * @wishes: false to place every event as if it had no wish
  *
@@ -157,6 +195,8 @@ bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes)
 	if (wishes) {
 		try_wishes(&m, count, true);
 		try_wishes(&m, count, false);
+		if (m.any_denied)
+			mark_contested(&m, count);
 	}
 	return true;
 }

@@ -14,13 +14,17 @@
  * @allowed: the counters that it can run on
  * @wish: for a guest's PEBS event, the guest's counter; else PEBS_NO_COUNTER
  * @last: the counter that it had last, or PEBS_NO_COUNTER
+ * @flexible: whether perf may leave it out
  * @counter: the result
+ * @contested: set if its wish is denied, and only because of flexible events
  */
 struct pebs_claim {
 	u64 allowed;
 	s8 wish;
 	s8 last;
+	bool flexible;
 	s8 counter;
+	bool contested;
 };
 
 /* Whether the event has a wish that some placement could grant. */
@@ -28,6 +32,12 @@ static inline bool pebs_claim_has_wish(const struct pebs_claim *claim)
 {
 	return claim->wish != PEBS_NO_COUNTER &&
 	       (claim->allowed >> claim->wish & 1);
+}
+
+/* After a placement. */
+static inline bool pebs_claim_is_denied(const struct pebs_claim *claim)
+{
+	return pebs_claim_has_wish(claim) && claim->counter != claim->wish;
 }
 
 bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes);

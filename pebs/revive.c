@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Bringing a guest's PEBS event back from perf's error state.
+ *
+ * perf gives up on a pinned event that finds no counter, and KVM does not notice.
+ * Such an event passes no hook again, and its thread may move to any CPU. So a
+ * worker has KVM try once more; if that fails too, we are back here.
+ *
+ * Only thread IDs are kept. One that is stale or reused costs a needless look.
+ */
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/workqueue.h>
+
+#include "kvm.h"
+#include "revive.h"
+#include "task_context.h"
+
+#define RETRY_MS	20
+#define MAX_SUSPECTS	64
+
+/* With more than fit, every thread is looked at. */
+struct suspects {
+	pid_t threads[MAX_SUSPECTS];
+	unsigned int count;
+	bool everyone;
+};
+
+/* Innermost: it is taken under a runqueue's lock and a perf context's. */
+static DEFINE_RAW_SPINLOCK(suspects_lock);
+static struct suspects suspects;
+
+/* The context's lock keeps each event in it, and so keeps its vCPU. */
+static void revive(struct task_struct *thread)
+{
+	struct perf_event_context *ctx = thread ? pmuext_counter_context(thread) : NULL;
+	struct perf_event *event;
+	bool asked = false;
+
+	if (!ctx)
+		return;
+
+	raw_spin_lock_irq(&ctx->lock);
+	list_for_each_entry(event, &ctx->event_list, event_entry) {
+		struct kvm_pmc *pmc = pebs_kvm_counter(event);
+
+		if (pmc && event->state == PERF_EVENT_STATE_ERROR) {
+			pebs_kvm_recreate(pmc);
+			asked = true;
+		}
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+
+	/* A halted vCPU is left to find the request when it wakes. */
+	if (asked)
+		kick_process(thread);
+}
+
+static void revive_suspects(struct work_struct *work)
+{
+	struct task_struct *process, *thread;
+	struct suspects taken;
+
+	raw_spin_lock_irq(&suspects_lock);
+	taken = suspects;
+	suspects.count = 0;
+	suspects.everyone = false;
+	raw_spin_unlock_irq(&suspects_lock);
+
+	rcu_read_lock();
+	if (taken.everyone) {
+		for_each_process_thread(process, thread)
+			revive(thread);
+	} else {
+		while (taken.count--)
+			revive(pid_task(find_pid_ns(taken.threads[taken.count], &init_pid_ns),
+					PIDTYPE_PID));
+	}
+	rcu_read_unlock();
+}
+
+static DECLARE_DELAYED_WORK(retry, revive_suspects);
+
+/* With a delay this wakes nobody, as it must not under a runqueue's lock. */
+static void suspect(struct task_struct *thread)
+{
+	unsigned long irqs;
+
+	raw_spin_lock_irqsave(&suspects_lock, irqs);
+	if (thread && suspects.count < MAX_SUSPECTS)
+		suspects.threads[suspects.count++] = task_pid_nr(thread);
+	else
+		suspects.everyone = true;
+	raw_spin_unlock_irqrestore(&suspects_lock, irqs);
+
+	queue_delayed_work(system_unbound_wq, &retry, msecs_to_jiffies(RETRY_MS));
+}
+
+static bool has_guest_pebs(struct task_struct *thread)
+{
+	struct perf_event_context *ctx = pmuext_counter_context(thread);
+	struct perf_event *event;
+
+	if (!ctx)
+		return false;
+
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		if (pebs_kvm_counter(event))
+			return true;
+	}
+	return false;
+}
+
+void pebs_revive_current_later(void)
+{
+	rcu_read_lock();
+	if (has_guest_pebs(current))
+		suspect(current);
+	rcu_read_unlock();
+}
+
+void pebs_revive_all_later(void)
+{
+	suspect(NULL);
+}
+
+void pebs_revive_stop(void)
+{
+	cancel_delayed_work_sync(&retry);
+}
