@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each CPU's running totals, which the pebs_guest PMU reads. */
 #include <linux/math64.h>
+#include <linux/sched.h>
 #include <linux/smp.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "stats.h"
@@ -13,16 +15,28 @@ static_assert(PEBS_NR_OUTCOMES - PEBS_ACTIVE <= sizeof_field(struct pebs_stats, 
 DEFINE_PER_CPU(struct pebs_stats, pebs_stats);
 bool pebs_stats_watched __read_mostly;
 
+/* Those of a thread that did not get as far as its guest are dropped. */
+void pebs_stats_add_pending(enum pebs_decision decision)
+{
+	struct pebs_stats *stats = this_cpu_ptr(&pebs_stats);
+
+	if (stats->pending_for != current) {
+		memset(stats->pending, 0, sizeof(stats->pending));
+		stats->pending_for = current;
+	}
+	stats->pending[decision]++;
+}
+
 void pebs_stats_count_pending(void)
 {
 	struct pebs_stats *stats = this_cpu_ptr(&pebs_stats);
 	unsigned int i;
 
-	for (i = 0; i < PEBS_NR_DECISIONS; i++) {
-		stats->decisions[i] += stats->pending[i];
-		stats->pending[i] = 0;
+	if (stats->pending_for == current) {
+		for (i = 0; i < PEBS_NR_DECISIONS; i++)
+			stats->decisions[i] += stats->pending[i];
 	}
-	stats->any_pending = false;
+	stats->pending_for = NULL;
 }
 
 static void forget_the_past(void *unused)

@@ -42,7 +42,7 @@ enum pebs_decision {
  * @stay: a byte for each outcome from PEBS_ACTIVE on: its counters in this stay
  * @entered: when this stay in the guest began
  * @pending: decisions since the last VM entry
- * @any_pending: whether there are any
+ * @pending_for: the thread that they concern, or NULL; never dereferenced
  */
 struct pebs_stats {
 	u64 entries[PEBS_NR_OUTCOMES];
@@ -51,7 +51,7 @@ struct pebs_stats {
 	u64 stay;
 	u64 entered;
 	u32 pending[PEBS_NR_DECISIONS];
-	bool any_pending;
+	const struct task_struct *pending_for;
 };
 
 DECLARE_PER_CPU(struct pebs_stats, pebs_stats);
@@ -60,24 +60,23 @@ extern bool pebs_stats_watched;
 /* Decisions are noted only while this is on. Sleeps. */
 void pebs_stats_watch(bool on);
 
+void pebs_stats_add_pending(enum pebs_decision decision);
+void pebs_stats_count_pending(void);
+
 /*
- * A decision waits for the next VM entry, because perf schedules a vCPU's
- * counters before it starts the events that watch that thread.
+ * A decision waits for its thread's next VM entry, because perf schedules a
+ * vCPU's counters before it starts the events that watch that thread.
  */
 static __always_inline void pebs_stats_note(enum pebs_decision decision)
 {
-	if (READ_ONCE(pebs_stats_watched)) {
-		__this_cpu_inc(pebs_stats.pending[decision]);
-		__this_cpu_write(pebs_stats.any_pending, true);
-	}
+	if (READ_ONCE(pebs_stats_watched))
+		pebs_stats_add_pending(decision);
 }
-
-void pebs_stats_count_pending(void);
 
 static __always_inline void pebs_stats_begin_stay(void)
 {
 	__this_cpu_write(pebs_stats.stay, 0);
-	if (unlikely(__this_cpu_read(pebs_stats.any_pending)))
+	if (unlikely(__this_cpu_read(pebs_stats.pending_for)))
 		pebs_stats_count_pending();
 }
 

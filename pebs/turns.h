@@ -9,14 +9,16 @@
 
 /*
  * The clock alone decides, so no turn is lost or won by sleeping or migrating.
- * Each pair of turns has one for either side. Their order follows the golden
- * ratio, or a vCPU that wakes at regular times could always meet the same side.
+ * Each pair of turns has one for either side. Their order is hashed, or a vCPU
+ * that wakes at regular times could always meet the same side.
  */
 static inline bool pebs_is_guests_turn(u64 now_ns)
 {
-	u64 turn = now_ns / PEBS_TURN_NS;
+	const u64 golden_ratio = 0x9e3779b97f4a7c15ULL;
+	u64 turn = now_ns / PEBS_TURN_NS, hash = turn / 2 * golden_ratio;
 
-	return (turn ^ (turn / 2 * 0x9e3779b97f4a7c15ULL) >> 63) & 1;
+	hash = (hash ^ hash >> 32) * golden_ratio;
+	return (turn ^ hash >> 63) & 1;
 }
 
 /*

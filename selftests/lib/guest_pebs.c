@@ -114,12 +114,17 @@ static unsigned int records_before(const struct vcpu *vcpu, uint64_t index)
 	return (index - vcpu->buffer) / sizeof(struct basic_record);
 }
 
+unsigned int guest_pebs_held(const struct vcpu *vcpu)
+{
+	return records_before(vcpu, vcpu->mailbox->ds.pebs_index);
+}
+
 struct guest_records guest_pebs_records(const struct vcpu *vcpu,
 					const struct guest_pebs *pebs)
 {
 	const struct basic_record *record =
 		(const void *)(vcpu->vm->memory + vcpu->buffer);
-	unsigned int left = records_before(vcpu, vcpu->mailbox->ds.pebs_index);
+	unsigned int left = guest_pebs_held(vcpu);
 	struct guest_records found = {};
 
 	for (; left; left--, record++) {

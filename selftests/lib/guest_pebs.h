@@ -43,6 +43,8 @@ void guest_pebs_discard(struct vcpu *vcpu);
 
 struct guest_records guest_pebs_records(const struct vcpu *vcpu,
 					const struct guest_pebs *pebs);
+/* How many it holds, good or bad. */
+unsigned int guest_pebs_held(const struct vcpu *vcpu);
 /* How many records the buffer held when the last PMI arrived. */
 unsigned int guest_pebs_records_at_pmi(const struct vcpu *vcpu);
 

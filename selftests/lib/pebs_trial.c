@@ -26,6 +26,13 @@ void pebs_trial_set_mode(const char *mode)
 		ktap_bail("mode %s: %s", mode, strerror(-err));
 }
 
+int pebs_trial_open(const char *alias, pid_t task, int cpu)
+{
+	struct perf_event_attr attr = event_attr_named("pebs_guest", alias);
+
+	return event_open(&attr, task, cpu);
+}
+
 struct pebs_trial pebs_trial_on(unsigned int counter, enum host_load host)
 {
 	struct pebs_trial trial = { .host = host };

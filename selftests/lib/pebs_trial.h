@@ -40,6 +40,9 @@ void pebs_trial_setup(void);
 /* "dedicate" or "observe". */
 void pebs_trial_set_mode(const char *mode);
 
+/* An event of the pebs_guest PMU, by its name. */
+int pebs_trial_open(const char *alias, pid_t task, int cpu);
+
 /* Branches, which any counter can count, on this one. */
 struct pebs_trial pebs_trial_on(unsigned int counter, enum host_load host);
 

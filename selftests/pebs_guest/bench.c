@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -14,6 +15,8 @@
 #include "machine.h"
 #include "module.h"
 #include "pebs_trial.h"
+
+#define CROWD	16
 
 /* Counter 0, so that PEBS works on the stock kernel too. */
 static const struct guest_pebs with_pebs = { .events[0] = EVENT_BRANCHES };
@@ -174,18 +177,50 @@ static struct costs measure_all(void)
 	return costs;
 }
 
-static void report_with_event_open(const struct costs *stock)
+static void report_exit(const char *what, const char *condition, double stock,
+			const struct guest_pebs *pebs)
 {
-	struct perf_event_attr attr = event_attr_named("pebs_guest",
-						       "lost_cross_mapped");
-	int fd = event_open(&attr, ANY_TASK, TRIAL_CPU);
+	char description[96];
 
-	bench_report("VM exit and re-entry, no PEBS, pebs_guest event open",
-		     stock->exit_without_pebs, measure_exit(&without_pebs),
-		     "<=1.15x");
-	bench_report("VM exit and re-entry, PEBS on, pebs_guest event open",
-		     stock->exit_with_pebs, measure_exit(&with_pebs), "<=1.15x");
+	snprintf(description, sizeof(description), "VM exit and re-entry, %s, %s", what, condition);
+	bench_report(description, stock, measure_exit(pebs), "<=1.15x");
+}
+
+static void report_with_event_open(const struct costs *stock, const char *alias,
+				   const char *condition)
+{
+	int fd = pebs_trial_open(alias, ANY_TASK, TRIAL_CPU);
+
+	report_exit("no PEBS", condition, stock->exit_without_pebs, &without_pebs);
+	report_exit("PEBS on", condition, stock->exit_with_pebs, &with_pebs);
 	close(fd);
+}
+
+/* Their vCPUs share our CPU, and so wait while we measure. */
+static void report_in_a_crowd(const struct costs *stock)
+{
+	struct vm *vms[CROWD];
+	int fd;
+
+	for (int i = 0; i < CROWD; i++) {
+		vms[i] = vm_create(1);
+		guest_pebs_prepare(&vms[i]->vcpus[0], &with_pebs);
+		vcpu_start_thread(&vms[i]->vcpus[0], guest_pebs_counters(&with_pebs));
+	}
+
+	bench_report("context switch with a sampling vCPU, 16 more VMs",
+		     stock->switch_with_vcpu, measure_switch_with_vcpu(HOST_IDLE, true), "<=1.10x");
+	bench_report("context switch beside a precise host event, 16 more VMs",
+		     stock->switch_with_host_pebs, measure_switch_with_vcpu(HOST_PRECISE, false),
+		     "<=1.10x");
+	fd = pebs_trial_open("wanted_ns", ANY_TASK, TRIAL_CPU);
+	report_exit("PEBS on", "timed, 16 more VMs", stock->exit_with_pebs, &with_pebs);
+	close(fd);
+
+	for (int i = 0; i < CROWD; i++) {
+		vcpu_stop_thread(&vms[i]->vcpus[0]);
+		vm_destroy(vms[i]);
+	}
 }
 
 int main(void)
@@ -209,7 +244,8 @@ int main(void)
 		     loaded.exit_without_pebs, "<=1.01x");
 	bench_report("VM exit and re-entry, PEBS on", stock.exit_with_pebs,
 		     loaded.exit_with_pebs, "<=1.01x");
-	report_with_event_open(&stock);
+	report_with_event_open(&stock, "wanted", "pebs_guest event open");
+	report_with_event_open(&stock, "wanted_ns", "timed");
 	bench_report("context switch with per-task counters, no VM",
 		     stock.switch_alone, loaded.switch_alone, "<=1.01x");
 	bench_report("context switch with a sampling vCPU",
@@ -220,5 +256,6 @@ int main(void)
 	bench_report("context switch with a vCPU beside a precise host event",
 		     stock.switch_with_host_pebs, loaded.switch_with_host_pebs,
 		     "<=1.10x");
+	report_in_a_crowd(&stock);
 	return 0;
 }

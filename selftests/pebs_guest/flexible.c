@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A guest beside flexible host events, which perf multiplexes if it must. */
+/* Flexible host events that do not need the guest's counter never cost it a record. */
 #include <unistd.h>
 
 #include "event.h"
@@ -20,9 +20,7 @@ static const struct scene {
 	unsigned int records;
 } scenes[] = {
 	{ "three that can move", EVENT_LOADS, 3, 3, 0, TRIAL_RECORDS },
-	{ "four that need counters 0-3", EVENT_LOADS, 4, 4, 2, 0 },
 	{ "four that need counters 0-3", EVENT_LOADS, 4, 4, 6, TRIAL_RECORDS },
-	{ "six that share counters 0-3", EVENT_LOADS, 6, 4, 2, 0 },
 	{ "six that share counters 0-3", EVENT_LOADS, 6, 4, 6, TRIAL_RECORDS },
 	{ "ten that share all counters", EVENT_BRANCHES, 10, 7, 5, TRIAL_RECORDS },
 };

@@ -6,7 +6,9 @@
  * kvm_intel under a running pmuext, unless given the argument "reload-kvm".
  */
 #include <string.h>
+#include <unistd.h>
 
+#include "event.h"
 #include "ktap.h"
 #include "module.h"
 #include "pebs_trial.h"
@@ -25,9 +27,19 @@ static void remove_kvm(void)
 	module_remove("kvm");
 }
 
+/* The event that times a guest follows a tracepoint of kvm.ko. */
+static void expect_timed(int fd, const char *when)
+{
+	uint64_t before = event_value(fd);
+
+	expect(TRIAL_RECORDS, when);
+	ktap_result(event_value(fd) > before, "and an event that was open before times it");
+}
+
 int main(int argc, char **argv)
 {
 	bool reload_kvm = argc == 2 && !strcmp(argv[1], "reload-kvm");
+	int fd;
 
 	if (argc > 1 && !reload_kvm)
 		ktap_bail("usage: load_order [reload-kvm]");
@@ -45,17 +57,19 @@ int main(int argc, char **argv)
 
 	pmuext_load_feature("pebs_guest");
 	ktap_result(!module_is_loaded("kvm"), "pmuext is active without KVM");
+	fd = pebs_trial_open("active_ns", THIS_TASK, ANY_CPU);
 	module_require("kvm_intel");
-	expect(TRIAL_RECORDS, "KVM loaded after pmuext");
+	expect_timed(fd, "KVM loaded after pmuext");
 
 	module_remove("kvm_intel");
 	module_require("kvm_intel");
-	expect(TRIAL_RECORDS, "kvm_intel reloaded");
+	expect_timed(fd, "kvm_intel reloaded");
 
 	if (reload_kvm) {
 		remove_kvm();
 		module_require("kvm_intel");
-		expect(TRIAL_RECORDS, "kvm and kvm_intel reloaded");
+		expect_timed(fd, "kvm and kvm_intel reloaded");
 	}
+	close(fd);
 	ktap_finish();
 }

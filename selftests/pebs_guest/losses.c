@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pebs_guest PMU accounts for each PEBS counter at each VM entry. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "event.h"
@@ -10,6 +12,8 @@
 
 #define EXITS		50
 #define RECORDS		3
+#define TIMED_ROUNDS	40000
+#define NS_PER_TICK	5
 #define OTHER_CPU	(TRIAL_CPU + 1)
 
 enum {
@@ -100,13 +104,13 @@ static const struct scenario scenarios[] = {
 	},
 };
 
-static void meter_open(struct meter *meter, pid_t task, int cpu)
+static void meter_open(struct meter *meter, const char *suffix, pid_t task, int cpu)
 {
 	for (int i = 0; i < NR_EVENTS; i++) {
-		struct perf_event_attr attr = event_attr_named("pebs_guest",
-							       aliases[i]);
+		char alias[32];
 
-		meter->fd[i] = event_open(&attr, task, cpu);
+		snprintf(alias, sizeof(alias), "%s%s", aliases[i], suffix);
+		meter->fd[i] = pebs_trial_open(alias, task, cpu);
 		meter->total[i] = 0;
 	}
 }
@@ -161,8 +165,31 @@ static bool records_agree(const struct vcpu *vcpu, const struct scenario *s)
 	return false;
 }
 
+/* A stay in the guest includes a few hundred instructions of KVM's. */
+static bool times_agree(struct vcpu *vcpu, const struct scenario *s, struct meter *time)
+{
+	uint64_t ticks = machine_get("guest.ref_cycles", TRIAL_CPU), sum = 0;
+	bool ok = true;
+
+	meter_read(time);
+	vcpu_call(vcpu, guest_workload, TIMED_ROUNDS, 0);
+	ticks = machine_get("guest.ref_cycles", TRIAL_CPU) - ticks;
+	meter_read(time);
+
+	for (int i = ACTIVE; i < NR_EVENTS; i++) {
+		long expected = ticks * NS_PER_TICK * s->counters[i];
+
+		sum += time->count[i];
+		if (labs((long)time->count[i] - expected) <= expected / 100)
+			continue;
+		ktap_diag("%s_ns is %lu, expected %ld", aliases[i], time->count[i], expected);
+		ok = false;
+	}
+	return ok && sum == time->count[WANTED];
+}
+
 static void test_scenario(const struct scenario *s, struct meter *cpu,
-			  struct meter *task)
+			  struct meter *task, struct meter *time)
 {
 	struct vm *vm = vm_create(1);
 	struct vcpu *vcpu = &vm->vcpus[0];
@@ -190,6 +217,7 @@ static void test_scenario(const struct scenario *s, struct meter *cpu,
 	ok &= meter_shows(task, "task", entries, s->counters);
 	ok &= records_agree(vcpu, s);
 	ktap_result(ok, "%s: %s", s->mode, s->name);
+	ktap_result(times_agree(vcpu, s, time), "and its time, within 1%%");
 	host_events_close(&host);
 	vm_destroy(vm);
 }
@@ -209,7 +237,7 @@ static void test_two_vms(struct meter *cpu, struct meter *task)
 	guest_pebs_start(&ours->vcpus[0], &lucky);
 	guest_pebs_prepare(&theirs->vcpus[0], &unlucky);
 	vcpu_start_thread(&theirs->vcpus[0], guest_pebs_counters(&unlucky));
-	meter_open(&other, theirs->vcpus[0].tid, ANY_CPU);
+	meter_open(&other, "", theirs->vcpus[0].tid, ANY_CPU);
 
 	meter_read(cpu);
 	meter_read(task);
@@ -241,18 +269,19 @@ static void test_two_vms(struct meter *cpu, struct meter *task)
 int main(void)
 {
 	const unsigned int nothing[NR_EVENTS] = {};
-	struct meter cpu, task, other_cpu;
+	struct meter cpu, task, time, other_cpu;
 
 	if (!machine_present())
 		ktap_skip_all("needs the emulated machine's count of VM exits");
 	pebs_trial_setup();
 	pmuext_load_feature("pebs_guest");
-	meter_open(&cpu, ANY_TASK, TRIAL_CPU);
-	meter_open(&task, THIS_TASK, ANY_CPU);
-	meter_open(&other_cpu, ANY_TASK, OTHER_CPU);
+	meter_open(&cpu, "", ANY_TASK, TRIAL_CPU);
+	meter_open(&task, "", THIS_TASK, ANY_CPU);
+	meter_open(&time, "_ns", THIS_TASK, ANY_CPU);
+	meter_open(&other_cpu, "", ANY_TASK, OTHER_CPU);
 
 	for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++)
-		test_scenario(&scenarios[i], &cpu, &task);
+		test_scenario(&scenarios[i], &cpu, &task, &time);
 	test_two_vms(&cpu, &task);
 
 	meter_read(&other_cpu);
@@ -260,6 +289,7 @@ int main(void)
 		    "a CPU that ran no guest counts nothing");
 
 	meter_close(&other_cpu);
+	meter_close(&time);
 	meter_close(&task);
 	meter_close(&cpu);
 	ktap_finish();

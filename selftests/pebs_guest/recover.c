@@ -11,6 +11,7 @@
 
 /* Twice the time within which the module promises to retry. */
 #define SETTLE_NS	8000000
+#define REVIVAL_NS	48000000
 
 static const struct guest_pebs on_0 = { .events[0] = EVENT_BRANCHES };
 static const struct guest_pebs on_2 = { .events[2] = EVENT_BRANCHES };
@@ -24,11 +25,11 @@ static uint64_t now_ns(void)
 }
 
 /* Sleeping would reschedule the events, which hides a missing retry. */
-static void settle(void)
+static void settle(uint64_t ns)
 {
 	uint64_t start = now_ns();
 
-	while (now_ns() - start < SETTLE_NS)
+	while (now_ns() - start < ns)
 		;
 }
 
@@ -88,26 +89,49 @@ static void test_obstacle_ends(enum host_load load)
 	/* The retry lapses while the vCPU sleeps, and must resume with it. */
 	usleep(SETTLE_NS / 1000);
 	host_events_close(&host);
-	settle();
+	settle(SETTLE_NS);
 	expect(vm, &on_2, TRIAL_RECORDS, "once the host has stopped");
 	vm_destroy(vm);
 }
 
-/* With no counter at all for KVM's event, it takes the guest to revive it. */
+static void run_for(struct vm *vm, uint64_t ns)
+{
+	uint64_t start = now_ns();
+
+	while (now_ns() - start < ns) {
+		vcpu_call(&vm->vcpus[0], guest_workload, GUEST_PEBS_PERIOD, 0);
+		usleep(1000);
+	}
+}
+
+/* With no counter at all, perf puts KVM's event in its error state. */
 static void test_error_state(void)
 {
 	const struct guest_pebs loads = { .events[2] = EVENT_LOADS };
+	struct perf_event_attr attr = event_attr_raw(EVENT_BRANCHES);
+	struct event_count younger;
 	struct host_events host;
 	struct vm *vm;
+	int fd;
 
 	host_events_open(&host, HOST_FOUR_LOADS);
+	host_events_mark(&host);
 	vm = start_guest(&loads);
+	attr.pinned = 1;
+	fd = event_open(&attr, THIS_TASK, ANY_CPU);
+	run_for(vm, REVIVAL_NS);
+	expect(vm, &loads, 0, "with no counter at all");
+	ktap_result(host_events_check(&host, 1) && event_read(fd, &younger) &&
+		    younger.running_ns == younger.enabled_ns,
+		    "the attempts to revive it harm no pinned event, older or younger");
+	close(fd);
+
 	host_events_close(&host);
-	settle();
-	expect(vm, &loads, 0, "in the error state");
-	vcpu_wrmsr(&vm->vcpus[0], MSR_GLOBAL_CTRL, 0);
-	vcpu_wrmsr(&vm->vcpus[0], MSR_GLOBAL_CTRL, guest_pebs_counters(&loads));
-	expect(vm, &loads, TRIAL_RECORDS, "once the guest has restarted it");
+	run_for(vm, REVIVAL_NS);
+	guest_pebs_discard(&vm->vcpus[0]);
+	guest_pebs_run(&vm->vcpus[0], TRIAL_RECORDS);
+	ktap_result(guest_pebs_records(&vm->vcpus[0], &loads).good[2] >= TRIAL_RECORDS,
+		    "once the host has stopped, it revives by itself");
 	vm_destroy(vm);
 }
 

@@ -1,17 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The placement of events on counters, against exhaustive search. */
 #include "../../pebs/placement.c"
-#include "ktap.h"
-#include "seed.h"
+#include "claims.h"
 
 #define ROUNDS		100000
-#define MAX_EVENTS	10
-#define NONE		PEBS_NO_COUNTER
-#define FIXED(n)	BIT_ULL(PEBS_FIRST_FIXED + (n))
-#define COUNT(array)	(sizeof(array) / sizeof((array)[0]))
-
-#define HOST(mask, had)		{ .allowed = (mask), .wish = NONE, .last = (had) }
-#define GUEST(mask, wants, had)	{ .allowed = (mask), .wish = (wants), .last = (had) }
 
 /* An expected counter of NONE means that the events do not fit. */
 static struct example {
@@ -76,90 +68,6 @@ static void test_longest_chain(void)
 	for (int i = 0; i <= last; i++)
 		ok &= claims[i].counter == (i + 1) % PEBS_NR_COUNTERS;
 	ktap_result(ok, "a chain through all 64 counters");
-}
-
-/* Mostly the shapes of Intel's constraint tables; sometimes anything. */
-static u64 random_constraint(void)
-{
-	static const u64 shapes[] = {
-		0xff, 0xff, 0xff, 0xf, 0xf, 0xfe, 0x1, 0x2, 0x4, 0x3,
-		0xff | FIXED(0), 0xff | FIXED(1), FIXED(0), FIXED(2),
-	};
-
-	return random_below(8) ? shapes[random_below(COUNT(shapes))] :
-				 random_below(0x100);
-}
-
-/* The wishes differ, as they belong to one vCPU. */
-static unsigned int random_claims(struct pebs_claim *claims)
-{
-	unsigned int count = 1 + random_below(MAX_EVENTS), wished = 0;
-
-	for (unsigned int i = 0; i < count; i++) {
-		int wish = random_below(8);
-
-		claims[i] = (struct pebs_claim)HOST(random_constraint(),
-						    (int)random_below(9) - 1);
-		if (random_below(3) || (wished >> wish & 1))
-			continue;
-		claims[i].wish = wish;
-		wished |= 1U << wish;
-	}
-	return count;
-}
-
-/*
- * Can the events in the set @left be placed, with the wishes of those in the
- * set @granted? Taking the event with the fewest choices first only saves time.
- */
-static bool search(const struct pebs_claim *claims, u64 left, u64 granted,
-		   u64 taken)
-{
-	unsigned int event = 0;
-	u64 fewest = ~0ULL;
-
-	if (!left)
-		return true;
-
-	for (u64 rest = left; rest; rest &= rest - 1) {
-		unsigned int i = __ffs64(rest);
-		u64 choices = claims[i].allowed & ~taken;
-
-		if (granted >> i & 1)
-			choices &= BIT_ULL(claims[i].wish);
-		if (__builtin_popcountll(choices) < __builtin_popcountll(fewest)) {
-			fewest = choices;
-			event = i;
-		}
-	}
-	for (; fewest; fewest &= fewest - 1)
-		if (search(claims, left & ~BIT_ULL(event), granted,
-			   taken | BIT_ULL(__ffs64(fewest))))
-			return true;
-	return false;
-}
-
-static bool is_valid(const struct pebs_claim *claims, unsigned int count)
-{
-	u64 taken = 0;
-
-	for (unsigned int i = 0; i < count; i++) {
-		if (claims[i].counter == NONE ||
-		    !(claims[i].allowed & ~taken & BIT_ULL(claims[i].counter)))
-			return false;
-		taken |= BIT_ULL(claims[i].counter);
-	}
-	return true;
-}
-
-static u64 granted_wishes(const struct pebs_claim *claims, unsigned int count)
-{
-	u64 granted = 0;
-
-	for (unsigned int i = 0; i < count; i++)
-		if (claims[i].counter == claims[i].wish)
-			granted |= BIT_ULL(i);
-	return granted;
 }
 
 static struct {

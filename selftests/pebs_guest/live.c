@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * live [LOADS]: changes under a guest that samples, takes turns, or has no counter.
+ * With an argument, only so many loads and unloads.
+ */
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cpu.h"
+#include "event.h"
+#include "ktap.h"
+#include "module.h"
+#include "pebs_trial.h"
+
+#define GUEST_CPU	(TRIAL_CPU + 1)
+#define NR_RIVALS	4
+/* Longer than two turns of one side, and than the wait for a revival. */
+#define WATCH_US	30000
+
+enum rivals { NO_RIVALS, FLEXIBLE, PINNED };
+
+/* Against four loads, branches have other counters to go to, and stores none. */
+static const struct state {
+	const char *name;
+	struct guest_pebs guest;
+	enum rivals rivals;
+} states[] = {
+	{ "a guest that samples", { .events[2] = EVENT_BRANCHES }, NO_RIVALS },
+	{ "a guest that takes turns", { .events[2] = EVENT_BRANCHES }, FLEXIBLE },
+	{ "a guest with no counter", { .events[2] = EVENT_STORES }, PINNED },
+};
+
+struct scene {
+	const struct state *state;
+	struct vm *vm;
+	int rivals[NR_RIVALS];
+};
+
+static void move_vcpu(struct scene *scene, int cpu)
+{
+	cpu_set_t cpus = {};
+
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(scene->vm->vcpus[0].tid, sizeof(cpus), &cpus))
+		ktap_bail("moving a vCPU: %m");
+}
+
+static void open_rivals(struct scene *scene)
+{
+	struct perf_event_attr attr = event_attr_raw(EVENT_LOADS);
+
+	attr.pinned = scene->state->rivals == PINNED;
+	for (int i = 0; i < NR_RIVALS; i++)
+		scene->rivals[i] = scene->state->rivals ? event_open(&attr, ANY_TASK, GUEST_CPU) : -1;
+}
+
+static void close_rivals(struct scene *scene)
+{
+	for (int i = 0; i < NR_RIVALS; i++) {
+		if (scene->rivals[i] >= 0)
+			close(scene->rivals[i]);
+		scene->rivals[i] = -1;
+	}
+}
+
+static void start_guest(struct scene *scene)
+{
+	const struct guest_pebs *guest = &scene->state->guest;
+
+	scene->vm = vm_create(1);
+	guest_pebs_prepare(&scene->vm->vcpus[0], guest);
+	vcpu_start_thread(&scene->vm->vcpus[0], guest_pebs_counters(guest));
+	move_vcpu(scene, GUEST_CPU);
+	usleep(WATCH_US / 3);
+}
+
+static void begin(struct scene *scene, const struct state *state)
+{
+	scene->state = state;
+	open_rivals(scene);
+	start_guest(scene);
+}
+
+static void end(struct scene *scene)
+{
+	close_rivals(scene);
+	vcpu_stop_thread(&scene->vm->vcpus[0]);
+	vm_destroy(scene->vm);
+}
+
+/* The buffer can be emptied only while the vCPU waits for our CPU. */
+static bool samples(struct scene *scene, int cpu)
+{
+	struct vcpu *vcpu = &scene->vm->vcpus[0];
+	struct guest_records records;
+
+	cpu_pin(cpu);
+	guest_pebs_discard(vcpu);
+	usleep(WATCH_US);
+	records = guest_pebs_records(vcpu, &scene->state->guest);
+	cpu_pin(TRIAL_CPU);
+	return records.good[2] && !records.bad;
+}
+
+static bool rivals_run_all_the_time(const struct scene *scene)
+{
+	struct event_count before[NR_RIVALS], after;
+	bool ok = true;
+
+	if (!scene->state->rivals)
+		return true;
+
+	for (int i = 0; i < NR_RIVALS; i++)
+		ok &= event_read(scene->rivals[i], &before[i]);
+	usleep(WATCH_US);
+	for (int i = 0; i < NR_RIVALS; i++)
+		ok &= event_read(scene->rivals[i], &after) &&
+		      after.running_ns - before[i].running_ns ==
+		      after.enabled_ns - before[i].enabled_ns;
+	return ok;
+}
+
+static void test_mode_and_module(const struct state *state)
+{
+	struct scene scene;
+
+	begin(&scene, state);
+	pebs_trial_set_mode("observe");
+	usleep(WATCH_US / 3);
+	ktap_result(rivals_run_all_the_time(&scene), "%s: observe leaves the host all", state->name);
+	pebs_trial_set_mode("dedicate");
+	usleep(WATCH_US / 3);
+
+	pmuext_unload();
+	usleep(WATCH_US / 3);
+	ktap_result(rivals_run_all_the_time(&scene), "so does rmmod");
+	close_rivals(&scene);
+	pmuext_load("intel_pt=0 freeze_smi=0");
+	ktap_result(samples(&scene, GUEST_CPU), "it samples once the module is back");
+	end(&scene);
+}
+
+static void test_moves(const struct state *state)
+{
+	struct scene scene;
+
+	begin(&scene, state);
+	move_vcpu(&scene, TRIAL_CPU);
+	ktap_result(samples(&scene, TRIAL_CPU), "%s: it samples on another CPU", state->name);
+
+	move_vcpu(&scene, GUEST_CPU);
+	usleep(WATCH_US / 3);
+	cpu_set_online(GUEST_CPU, false);
+	ktap_result(samples(&scene, TRIAL_CPU), "and after its own has gone offline");
+	cpu_set_online(GUEST_CPU, true);
+	close_rivals(&scene);
+	move_vcpu(&scene, GUEST_CPU);
+	ktap_result(samples(&scene, GUEST_CPU), "and there again, once it is back");
+	end(&scene);
+}
+
+static void test_kill(const struct state *state)
+{
+	struct scene scene = { .state = state };
+	int status;
+
+	open_rivals(&scene);
+	if (!fork()) {
+		start_guest(&scene);
+		raise(SIGKILL);
+	}
+	wait(&status);
+	usleep(WATCH_US / 3);
+	ktap_result(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
+		    rivals_run_all_the_time(&scene), "%s: it can be killed", state->name);
+	close_rivals(&scene);
+}
+
+static void test_loads(int count)
+{
+	int sampled = 0;
+	struct scene scene;
+
+	begin(&scene, &states[1]);
+	for (int i = 0; i < count; i++) {
+		pmuext_unload();
+		pmuext_load_feature("pebs_guest");
+		sampled += samples(&scene, GUEST_CPU);
+	}
+	ktap_result(sampled == count, "%s samples after %d of %d loads", scene.state->name, sampled,
+		    count);
+	end(&scene);
+}
+
+int main(int argc, char **argv)
+{
+	pebs_trial_setup();
+	pmuext_load_feature("pebs_guest");
+
+	if (argc > 1) {
+		test_loads(atoi(argv[1]));
+		ktap_finish();
+	}
+	for (size_t i = 0; i < sizeof(states) / sizeof(*states); i++) {
+		test_mode_and_module(&states[i]);
+		test_moves(&states[i]);
+		test_kill(&states[i]);
+	}
+	ktap_finish();
+}
