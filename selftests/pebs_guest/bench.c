@@ -29,6 +29,9 @@ struct costs {
 	double switch_with_vcpu;
 	double switch_with_denied_vcpu;
 	double switch_with_host_pebs;
+	double crowded_switch;
+	double crowded_switch_with_host_pebs;
+	double crowded_exit;
 };
 
 struct partner {
@@ -163,6 +166,31 @@ static double measure_switch_with_vcpu(enum host_load load, bool sampling)
 	return cost;
 }
 
+/* The other VMs' vCPUs share our CPU, and so wait while we measure. */
+static void measure_in_a_crowd(struct costs *costs)
+{
+	struct vm *vms[CROWD];
+	int fd = -1;
+
+	for (int i = 0; i < CROWD; i++) {
+		vms[i] = vm_create(1);
+		guest_pebs_prepare(&vms[i]->vcpus[0], &with_pebs);
+		vcpu_start_thread(&vms[i]->vcpus[0], guest_pebs_counters(&with_pebs));
+	}
+
+	costs->crowded_switch = measure_switch_with_vcpu(HOST_IDLE, true);
+	costs->crowded_switch_with_host_pebs = measure_switch_with_vcpu(HOST_PRECISE, false);
+	if (module_is_loaded("pmuext"))
+		fd = pebs_trial_open("wanted_ns", ANY_TASK, TRIAL_CPU);
+	costs->crowded_exit = measure_exit(&with_pebs);
+	close(fd);
+
+	for (int i = 0; i < CROWD; i++) {
+		vcpu_stop_thread(&vms[i]->vcpus[0]);
+		vm_destroy(vms[i]);
+	}
+}
+
 static struct costs measure_all(void)
 {
 	struct costs costs;
@@ -174,6 +202,7 @@ static struct costs measure_all(void)
 	costs.switch_with_denied_vcpu = measure_switch_with_vcpu(HOST_FOUR_LOADS,
 								 false);
 	costs.switch_with_host_pebs = measure_switch_with_vcpu(HOST_PRECISE, false);
+	measure_in_a_crowd(&costs);
 	return costs;
 }
 
@@ -194,33 +223,6 @@ static void report_with_event_open(const struct costs *stock, const char *alias,
 	report_exit("no PEBS", condition, stock->exit_without_pebs, &without_pebs);
 	report_exit("PEBS on", condition, stock->exit_with_pebs, &with_pebs);
 	close(fd);
-}
-
-/* Their vCPUs share our CPU, and so wait while we measure. */
-static void report_in_a_crowd(const struct costs *stock)
-{
-	struct vm *vms[CROWD];
-	int fd;
-
-	for (int i = 0; i < CROWD; i++) {
-		vms[i] = vm_create(1);
-		guest_pebs_prepare(&vms[i]->vcpus[0], &with_pebs);
-		vcpu_start_thread(&vms[i]->vcpus[0], guest_pebs_counters(&with_pebs));
-	}
-
-	bench_report("context switch with a sampling vCPU, 16 more VMs",
-		     stock->switch_with_vcpu, measure_switch_with_vcpu(HOST_IDLE, true), "<=1.10x");
-	bench_report("context switch beside a precise host event, 16 more VMs",
-		     stock->switch_with_host_pebs, measure_switch_with_vcpu(HOST_PRECISE, false),
-		     "<=1.10x");
-	fd = pebs_trial_open("wanted_ns", ANY_TASK, TRIAL_CPU);
-	report_exit("PEBS on", "timed, 16 more VMs", stock->exit_with_pebs, &with_pebs);
-	close(fd);
-
-	for (int i = 0; i < CROWD; i++) {
-		vcpu_stop_thread(&vms[i]->vcpus[0]);
-		vm_destroy(vms[i]);
-	}
 }
 
 int main(void)
@@ -256,6 +258,12 @@ int main(void)
 	bench_report("context switch with a vCPU beside a precise host event",
 		     stock.switch_with_host_pebs, loaded.switch_with_host_pebs,
 		     "<=1.10x");
-	report_in_a_crowd(&stock);
+	bench_report("context switch with a sampling vCPU, 16 more VMs",
+		     stock.crowded_switch, loaded.crowded_switch, "<=1.10x");
+	bench_report("context switch beside a precise host event, 16 more VMs",
+		     stock.crowded_switch_with_host_pebs, loaded.crowded_switch_with_host_pebs,
+		     "<=1.10x");
+	bench_report("VM exit and re-entry, PEBS on, timed, 16 more VMs",
+		     stock.crowded_exit, loaded.crowded_exit, "<=1.15x");
 	return 0;
 }
