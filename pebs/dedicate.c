@@ -38,14 +38,14 @@
  * @narrowed: the plan as constraints, until the search has returned
  * @retry: fires on multiples of RETRY_NS, and so at the end of a turn
  * @host_waits: guests' counters that a flexible group has been left out for
- * @guest_waits: a guest has given way to flexible events, since the last retry
+ * @guest_waits: those that a guest has left to flexible events, since the last retry
  */
 struct dedicate_cpu {
 	struct pebs_plan plan;
 	const struct x86_constraint *narrowed[PEBS_NR_COUNTERS];
 	struct hrtimer retry;
 	u64 host_waits;
-	bool guest_waits;
+	u64 guest_waits;
 };
 
 static DEFINE_PER_CPU(struct dedicate_cpu, dedicate_cpu);
@@ -123,7 +123,7 @@ static noinline void steer(const struct x86_cpu_events *cpuc,
 			defer_host(cpu, args);
 			return;
 		}
-		cpu->guest_waits = true;
+		cpu->guest_waits |= plan->contested;
 	}
 
 	if (narrow(cpu, n) <= (int)args->ARG_MAX_GENERAL)
@@ -171,7 +171,10 @@ static void request_counter(struct perf_event *event, int counter)
 {
 	struct dedicate_cpu *cpu = this_cpu_ptr(&dedicate_cpu);
 
-	if (cpu->guest_waits) {
+	if (event->hw.idx < 0)
+		return;
+
+	if (cpu->guest_waits & BIT_ULL(counter)) {
 		pebs_stats_note(PEBS_YIELD_SLICE);
 	} else if (pebs_plainly_needed(this_cpu_ptr(x86_perf_cpu_events), counter)) {
 		pebs_stats_note(PEBS_YIELD_PINNED);
@@ -244,7 +247,7 @@ static void repair_this_cpu(void *unused)
 
 	lockdep_assert_irqs_disabled();
 
-	cpu->guest_waits = false;
+	cpu->guest_waits = 0;
 	if (!READ_ONCE(dedicating) || !has_guest_pebs(cpuc, n) ||
 	    !pebs_plan_make(&cpu->plan, cpuc, n)) {
 		cpu->host_waits = 0;
@@ -255,8 +258,11 @@ static void repair_this_cpu(void *unused)
 		const struct pebs_claim *claim = &cpu->plan.claims[i];
 		struct kvm_pmc *pmc = pebs_kvm_counter(cpuc->event_list[i]);
 
-		if (pebs_claim_has_wish(claim) && needs_repair(cpu, claim, pmc, guests_turn))
+		if (pebs_claim_has_wish(claim) && needs_repair(cpu, claim, pmc, guests_turn)) {
 			pebs_kvm_reprogram(pmc);
+			/* Some KVMs drop a request that comes while they serve one. */
+			retry_later(cpu);
+		}
 	}
 
 	if (!guests_turn)
@@ -288,15 +294,30 @@ static struct pmuext_hook hooks[] = {
 	},
 };
 
+/* The kernel's own search could add no event beside one that we have parked. */
+static void unpark_this_cpu(void *unused)
+{
+	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
+	int i;
+
+	for (i = 0; i < cpuc->n_events; i++) {
+		const struct perf_event *event = cpuc->event_list[i];
+		struct kvm_pmc *pmc = pebs_kvm_counter(event);
+
+		if (pmc && !(cpuc->event_constraint[i]->idxmsk64 >> event->hw.idx & 1))
+			pebs_kvm_recreate(pmc);
+	}
+}
+
+/* The hooks run with IRQs off, so none that saw the old mode outlasts the IPIs. */
 void pebs_dedicate_set(bool on)
 {
 	WRITE_ONCE(dedicating, on);
 
-	/* Events that are off the hardware will pass on_pebs_add(). */
-	if (on) {
-		on_each_cpu(repair_this_cpu, NULL, true);
+	/* Events that are off the hardware will be placed as they come back. */
+	on_each_cpu(on ? repair_this_cpu : unpark_this_cpu, NULL, true);
+	if (on)
 		pebs_revive_all_later();
-	}
 }
 
 bool pebs_dedicate_is_on(void)
@@ -308,6 +329,7 @@ int pebs_dedicate_start(struct pmuext_feature *feature)
 {
 	unsigned int i;
 
+	pebs_plan_init();
 	for (i = 0; i < PEBS_NR_COUNTERS; i++) {
 		only_counter[i].idxmsk64 = BIT_ULL(i);
 		only_counter[i].weight = 1;
@@ -323,13 +345,8 @@ void pebs_dedicate_stop(void)
 {
 	unsigned int cpu;
 
-	/*
-	 * Wait out everyone who saw the flag set: they have IRQs off until the
-	 * search has finished with our constraints. Then nobody starts a timer
-	 * or the worker.
-	 */
-	WRITE_ONCE(dedicating, false);
-	synchronize_rcu();
+	/* After this no search has our constraints, and nobody starts a timer or the worker. */
+	pebs_dedicate_set(false);
 
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(dedicate_cpu, cpu).retry);

@@ -200,3 +200,30 @@ bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes)
 	}
 	return true;
 }
+
+/**
+ * pebs_place_parking() - try again with events that pebs_place() could not fit
+ * @claims: the events
+ * @count: how many
+ * @wishes: as before
+ * @parking: the counters that take a PEBS event's settings
+ *
+ * Off its own counter a guest's event is never enabled, so it may as well wait on
+ * one that cannot count it. That leaves those that can to the host.
+ *
+ * Return: false if the events still do not fit.
+ */
+bool pebs_place_parking(struct pebs_claim *claims, unsigned int count, bool wishes,
+			u64 parking)
+{
+	bool widened = false;
+	unsigned int i;
+
+	for (i = 0; i < count; i++) {
+		if (pebs_claim_has_wish(&claims[i]) && parking & ~claims[i].allowed) {
+			claims[i].allowed |= parking;
+			widened = true;
+		}
+	}
+	return widened && pebs_place(claims, count, wishes);
+}

@@ -41,5 +41,7 @@ static inline bool pebs_claim_is_denied(const struct pebs_claim *claim)
 }
 
 bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes);
+bool pebs_place_parking(struct pebs_claim *claims, unsigned int count, bool wishes,
+			u64 parking);
 
 #endif /* PMUEXT_PEBS_PLACEMENT_H */

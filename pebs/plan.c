@@ -7,6 +7,17 @@
 static_assert(PEBS_NR_COUNTERS == X86_PMC_IDX_MAX);
 static_assert(PEBS_FIRST_FIXED == INTEL_PMC_IDX_FIXED);
 
+static u64 parking __read_mostly;
+
+/* Where the kernel offers guests PEBS, every general counter has it. */
+void pebs_plan_init(void)
+{
+	struct x86_pmu_capability pmu;
+
+	perf_get_x86_pmu_capability(&pmu);
+	parking = BIT_ULL(pmu.num_counters_gp) - 1;
+}
+
 /*
  * Beside a precise host event the guest gets no PEBS on any counter, so nothing
  * is moved for it. We still place the events then, because the search may be one
@@ -32,7 +43,8 @@ bool pebs_plan_make(struct pebs_plan *plan, const struct x86_cpu_events *cpuc,
 		};
 		host_pebs |= pebs_samples_host(event);
 	}
-	if (!pebs_place(claims, count, !host_pebs))
+	if (!pebs_place(claims, count, !host_pebs) &&
+	    !pebs_place_parking(claims, count, !host_pebs, parking))
 		return false;
 
 	for (i = 0; i < count; i++) {

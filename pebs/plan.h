@@ -22,6 +22,9 @@ struct pebs_plan {
 	u64 contested;
 };
 
+/* Before the rest, and in any context. */
+void pebs_plan_init(void);
+
 /* For the first @count events. Returns false if they do not fit. */
 bool pebs_plan_make(struct pebs_plan *plan, const struct x86_cpu_events *cpuc,
 		    unsigned int count);

@@ -17,7 +17,7 @@
 #include "task_context.h"
 
 #define RETRY_MS	20
-#define MAX_SUSPECTS	64
+#define MAX_SUSPECTS	128
 
 /* With more than fit, every thread is looked at. */
 struct suspects {
@@ -81,14 +81,28 @@ static void revive_suspects(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(retry, revive_suspects);
 
+static void add_suspect(pid_t thread)
+{
+	unsigned int i;
+
+	for (i = 0; i < suspects.count; i++) {
+		if (suspects.threads[i] == thread)
+			return;
+	}
+	if (suspects.count < MAX_SUSPECTS)
+		suspects.threads[suspects.count++] = thread;
+	else
+		suspects.everyone = true;
+}
+
 /* With a delay this wakes nobody, as it must not under a runqueue's lock. */
 static void suspect(struct task_struct *thread)
 {
 	unsigned long irqs;
 
 	raw_spin_lock_irqsave(&suspects_lock, irqs);
-	if (thread && suspects.count < MAX_SUSPECTS)
-		suspects.threads[suspects.count++] = task_pid_nr(thread);
+	if (thread)
+		add_suspect(task_pid_nr(thread));
 	else
 		suspects.everyone = true;
 	raw_spin_unlock_irqrestore(&suspects_lock, irqs);

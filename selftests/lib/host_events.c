@@ -43,6 +43,9 @@ static const struct {
 				{ &loads, &guest_stores, &branches } },
 	[HOST_FOUR_LOADS] = { "four pinned host events that need counters 0-3",
 			      { &loads, &loads, &loads, &loads } },
+	[HOST_EIGHT_EVENTS] = { "eight pinned host events",
+				{ &branches, &branches, &branches, &branches,
+				  &branches, &branches, &branches, &branches } },
 	[HOST_PRECISE] = { "a precise host event", { &precise_loads } },
 };
 

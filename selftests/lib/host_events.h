@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define HOST_EVENTS_MAX	4
+#define HOST_EVENTS_MAX	8
 
 /* On Ice Lake, loads and stores can use only counters 0 to 3. */
 enum host_load {
@@ -14,6 +14,7 @@ enum host_load {
 	HOST_ONE_EVENT,		/* loads */
 	HOST_THREE_EVENTS,	/* loads, the guest's stores, and branches */
 	HOST_FOUR_LOADS,	/* which leave none of counters 0 to 3 free */
+	HOST_EIGHT_EVENTS,	/* branches, which leave no general counter free */
 	HOST_PRECISE,		/* loads, sampled with PEBS */
 };
 

@@ -74,18 +74,15 @@ static void test_scene(const struct scene *scene)
 /* The vCPU's event is placed as the thread comes in, before its watchers start. */
 static void test_at_switch(void)
 {
-	const struct guest_pebs guest = { .events[2] = EVENT_BRANCHES };
+	const struct guest_pebs guest = { .events[5] = EVENT_LOADS };
 	struct vm *vm = vm_create(1);
-	struct host_events host;
 
-	host_events_open(&host, HOST_FOUR_LOADS);
 	guest_pebs_start(&vm->vcpus[0], &guest);
 	mark();
 	usleep(1000);
 	vcpu_call(&vm->vcpus[0], guest_exits, 1, 0);
-	ktap_result(counted((int[NR_EVENTS]){ [YIELD_PINNED] = SOME }),
+	ktap_result(counted((int[NR_EVENTS]){ [CONSTRAINT_EMPTY] = 1 }),
 		    "a decision at a context switch counts for the thread");
-	host_events_close(&host);
 	vm_destroy(vm);
 }
 

@@ -16,27 +16,29 @@
 #include "pebs_trial.h"
 
 #define GUEST_CPU	(TRIAL_CPU + 1)
-#define NR_RIVALS	4
+#define MAX_RIVALS	8
 /* Longer than two turns of one side, and than the wait for a revival. */
 #define WATCH_US	30000
-
-enum rivals { NO_RIVALS, FLEXIBLE, PINNED };
 
 /* Against four loads, branches have other counters to go to, and stores none. */
 static const struct state {
 	const char *name;
 	struct guest_pebs guest;
-	enum rivals rivals;
+	int nr_rivals;
+	uint16_t rival_event;
+	bool pinned;
 } states[] = {
-	{ "a guest that samples", { .events[2] = EVENT_BRANCHES }, NO_RIVALS },
-	{ "a guest that takes turns", { .events[2] = EVENT_BRANCHES }, FLEXIBLE },
-	{ "a guest with no counter", { .events[2] = EVENT_STORES }, PINNED },
+	{ "a guest that samples", { .events[2] = EVENT_BRANCHES } },
+	{ "a guest that takes turns", { .events[2] = EVENT_BRANCHES }, 4, EVENT_LOADS },
+	{ "a guest that is parked", { .events[2] = EVENT_STORES }, 4, EVENT_LOADS, true },
+	{ "a guest with no counter", { .events[2] = EVENT_STORES }, 8, EVENT_BRANCHES, true },
 };
 
 struct scene {
 	const struct state *state;
 	struct vm *vm;
-	int rivals[NR_RIVALS];
+	int rivals[MAX_RIVALS + 1];
+	int open;
 };
 
 static void move_vcpu(struct scene *scene, int cpu)
@@ -50,20 +52,17 @@ static void move_vcpu(struct scene *scene, int cpu)
 
 static void open_rivals(struct scene *scene)
 {
-	struct perf_event_attr attr = event_attr_raw(EVENT_LOADS);
+	struct perf_event_attr attr = event_attr_raw(scene->state->rival_event);
 
-	attr.pinned = scene->state->rivals == PINNED;
-	for (int i = 0; i < NR_RIVALS; i++)
-		scene->rivals[i] = scene->state->rivals ? event_open(&attr, ANY_TASK, GUEST_CPU) : -1;
+	attr.pinned = scene->state->pinned;
+	for (scene->open = 0; scene->open < scene->state->nr_rivals; scene->open++)
+		scene->rivals[scene->open] = event_open(&attr, ANY_TASK, GUEST_CPU);
 }
 
 static void close_rivals(struct scene *scene)
 {
-	for (int i = 0; i < NR_RIVALS; i++) {
-		if (scene->rivals[i] >= 0)
-			close(scene->rivals[i]);
-		scene->rivals[i] = -1;
-	}
+	while (scene->open)
+		close(scene->rivals[--scene->open]);
 }
 
 static void start_guest(struct scene *scene)
@@ -105,21 +104,23 @@ static bool samples(struct scene *scene, int cpu)
 	return records.good[2] && !records.bad;
 }
 
-static bool rivals_run_all_the_time(const struct scene *scene)
+/* And so does a newcomer, for which there is a fixed counter. */
+static bool rivals_run_all_the_time(struct scene *scene)
 {
-	struct event_count before[NR_RIVALS], after;
+	struct perf_event_attr attr = event_attr_raw(EVENT_INSTRUCTIONS);
+	struct event_count before[MAX_RIVALS + 1], after;
+	int count = scene->open + 1;
 	bool ok = true;
 
-	if (!scene->state->rivals)
-		return true;
-
-	for (int i = 0; i < NR_RIVALS; i++)
+	scene->rivals[count - 1] = event_open(&attr, ANY_TASK, GUEST_CPU);
+	for (int i = 0; i < count; i++)
 		ok &= event_read(scene->rivals[i], &before[i]);
 	usleep(WATCH_US);
-	for (int i = 0; i < NR_RIVALS; i++)
+	for (int i = 0; i < count; i++)
 		ok &= event_read(scene->rivals[i], &after) &&
 		      after.running_ns - before[i].running_ns ==
 		      after.enabled_ns - before[i].enabled_ns;
+	close(scene->rivals[count - 1]);
 	return ok;
 }
 
@@ -132,7 +133,7 @@ static void test_mode_and_module(const struct state *state)
 	usleep(WATCH_US / 3);
 	ktap_result(rivals_run_all_the_time(&scene), "%s: observe leaves the host all", state->name);
 	pebs_trial_set_mode("dedicate");
-	usleep(WATCH_US / 3);
+	usleep(WATCH_US);
 
 	pmuext_unload();
 	usleep(WATCH_US / 3);

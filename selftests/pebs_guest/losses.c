@@ -89,8 +89,12 @@ static const struct scenario scenarios[] = {
 		.guest.events[1] = EVENT_BRANCHES, .host = HOST_PRECISE,
 		.counters[HOST_PEBS] = 1,
 	}, {
-		"no counter left for the event", "dedicate",
+		"pinned host events on all that can count the event", "dedicate",
 		.guest.events[0] = EVENT_LOADS, .host = HOST_FOUR_LOADS,
+		.counters[CROSS_MAPPED] = 1,
+	}, {
+		"no counter left for the event", "dedicate",
+		.guest.events[0] = EVENT_LOADS, .host = HOST_EIGHT_EVENTS,
 		.counters[UNSCHEDULED] = 1,
 	}, {
 		"one event of two filtered out", "dedicate",

@@ -15,6 +15,7 @@
 
 static const struct guest_pebs on_0 = { .events[0] = EVENT_BRANCHES };
 static const struct guest_pebs on_2 = { .events[2] = EVENT_BRANCHES };
+static const struct guest_pebs loads = { .events[2] = EVENT_LOADS };
 
 static uint64_t now_ns(void)
 {
@@ -94,6 +95,29 @@ static void test_obstacle_ends(enum host_load load)
 	vm_destroy(vm);
 }
 
+/* The host's events come last, and need every counter that can count the guest's. */
+static void test_younger_pinned_events(void)
+{
+	struct perf_event_attr attr = event_attr_raw(EVENT_LOADS);
+	struct vm *vm = start_guest(&loads);
+	struct event_count count;
+	bool counting = true;
+	int fds[4];
+
+	attr.pinned = 1;
+	for (int i = 0; i < 4; i++)
+		fds[i] = event_open(&attr, THIS_TASK, ANY_CPU);
+	expect(vm, &loads, 0, "four pinned events of the vCPU's thread");
+	for (int i = 0; i < 4; i++) {
+		counting &= event_read(fds[i], &count) && count.running_ns == count.enabled_ns;
+		close(fds[i]);
+	}
+	ktap_result(counting, "they have won at once");
+	settle(SETTLE_NS);
+	expect(vm, &loads, TRIAL_RECORDS, "once they have ended");
+	vm_destroy(vm);
+}
+
 static void run_for(struct vm *vm, uint64_t ns)
 {
 	uint64_t start = now_ns();
@@ -107,14 +131,13 @@ static void run_for(struct vm *vm, uint64_t ns)
 /* With no counter at all, perf puts KVM's event in its error state. */
 static void test_error_state(void)
 {
-	const struct guest_pebs loads = { .events[2] = EVENT_LOADS };
-	struct perf_event_attr attr = event_attr_raw(EVENT_BRANCHES);
+	struct perf_event_attr attr = event_attr_raw(EVENT_INSTRUCTIONS);
 	struct event_count younger;
 	struct host_events host;
 	struct vm *vm;
 	int fd;
 
-	host_events_open(&host, HOST_FOUR_LOADS);
+	host_events_open(&host, HOST_EIGHT_EVENTS);
 	host_events_mark(&host);
 	vm = start_guest(&loads);
 	attr.pinned = 1;
@@ -169,6 +192,7 @@ int main(void)
 	test_mode_change();
 	test_obstacle_ends(HOST_PRECISE);
 	test_obstacle_ends(HOST_FOUR_LOADS);
+	test_younger_pinned_events();
 	test_error_state();
 	test_stale_sibling("observe", 0);
 	test_stale_sibling("dedicate", TRIAL_RECORDS);

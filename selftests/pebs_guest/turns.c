@@ -15,14 +15,14 @@
 #define FAIR_SHARE	0.40
 #define MUX_INTERVAL	PMU_SYSFS "/cpu/perf_event_mux_interval_ms"
 
-static const struct guest_pebs guest = { .events[0] = EVENT_BRANCHES };
-
 /* Loads need counters 0 to 3. The events after them have no part in the conflict. */
 static const struct scene {
 	const char *name;
 	unsigned int loads;
 	bool grouped;
 	bool of_task;
+	/* The guest's event, too, needs counters 0 to 3, as a Linux guest's do. */
+	bool confined;
 	const char *mux_interval_ms;
 	/* The guest's work: so many bursts of so many records, with pauses. */
 	unsigned int bursts, records, pause_us;
@@ -33,7 +33,11 @@ static const struct scene {
 	{ "five events that already rotate", 5, .bursts = 4, .records = 1000 },
 	{ "a group, with perf's rotation at 1 s", 4, .grouped = true,
 	  .mux_interval_ms = "1000", .bursts = 4, .records = 1000 },
+	{ "a group, against an event with no other counter to go to", 4, .grouped = true,
+	  .confined = true, .bursts = 4, .records = 1000 },
 	{ "a vCPU that wakes every 16 ms", 4, .bursts = 100, .records = 10, .pause_us = 15300 },
+	{ "the same, with a group of its thread", 4, .grouped = true, .of_task = true,
+	  .bursts = 100, .records = 10, .pause_us = 15300 },
 };
 
 enum { WANTED_NS, ACTIVE_NS, CROSS_MAPPED_NS, YIELD_SLICE, YIELD_PINNED, HOST_DEFERRED, NR_STATS };
@@ -86,8 +90,14 @@ static void judge_host_event(int fd, uint64_t truth, struct outcome *outcome)
 		outcome->worst_scaling_error = error;
 }
 
+static struct guest_pebs guest_of(const struct scene *scene)
+{
+	return (struct guest_pebs){ .events[0] = scene->confined ? EVENT_STORES : EVENT_BRANCHES };
+}
+
 static void run_guest(const struct scene *scene, struct vcpu *vcpu, struct outcome *outcome)
 {
+	const struct guest_pebs guest = guest_of(scene);
 	unsigned int good = 0;
 
 	for (unsigned int i = 0; i < scene->bursts; i++) {
@@ -107,6 +117,7 @@ static void run_guest(const struct scene *scene, struct vcpu *vcpu, struct outco
 static struct outcome play(const struct scene *scene)
 {
 	struct outcome outcome = { .least_host_share = 1 };
+	const struct guest_pebs guest = guest_of(scene);
 	struct vm *vm = vm_create(1);
 	uint64_t iterations, instructions;
 	int fds[MAX_EVENTS];
@@ -150,8 +161,10 @@ static void test_scene(const struct scene *scene)
 		    "%s: the guest gets %.1f%% of its records; each host event runs %.1f%% or more",
 		    scene->name, 100 * got.guest_share, 100 * got.least_host_share);
 
-	/* Scaling takes the work to be steady. */
-	if (!scene->pause_us)
+	/* Scaling takes the work to be steady, which a CPU's is not if its vCPU sleeps. */
+	if (scene->pause_us && !scene->of_task)
+		ktap_diag("scaled counts are off by up to %.1f%%", 100 * got.worst_scaling_error);
+	else
 		ktap_result(got.worst_scaling_error <= 0.05,
 			    "their scaled counts are within %.1f%% of the truth",
 			    100 * got.worst_scaling_error);

@@ -5,6 +5,7 @@
 #include "claims.h"
 
 #define ROUNDS		100000
+#define GENERAL		0xff
 #define VISITS		2000
 
 static void test_pairs(void)
@@ -64,10 +65,13 @@ static unsigned int schedule(struct pebs_claim *claims, const unsigned int *grou
 	memcpy(asked, claims, count * sizeof(*claims));
 	for (; on < count; on = *group_ends++) {
 		memcpy(trial, asked, count * sizeof(*claims));
-		if (!pebs_place(trial, *group_ends, true) ||
-		    pebs_newest_must_wait(trial, *group_ends, now))
+		if (!pebs_place(trial, *group_ends, true) &&
+		    !pebs_place_parking(trial, *group_ends, true, GENERAL))
 			break;
-		memcpy(claims, trial, count * sizeof(*claims));
+		if (pebs_newest_must_wait(trial, *group_ends, now))
+			break;
+		for (unsigned int i = 0; i < *group_ends; i++)
+			claims[i].counter = trial[i].counter;
 	}
 	return on;
 }
@@ -80,7 +84,7 @@ static void cut_into_groups(unsigned int *ends, unsigned int pinned, unsigned in
 }
 
 static struct {
-	unsigned int pinned_fit, deferrals, pinned_denials;
+	unsigned int pinned_fit, deferrals, pinned_denials, parkings;
 	unsigned int pinned_lost, invalid, guest_cheated, host_cheated, needless_deferral;
 } seen;
 
@@ -112,6 +116,13 @@ static u64 all_wishes(const struct pebs_claim *claims, unsigned int count)
 	return wishes;
 }
 
+static void allow_parking(struct pebs_claim *claims, unsigned int count)
+{
+	while (count--)
+		if (pebs_claim_has_wish(&claims[count]))
+			claims[count].allowed |= GENERAL;
+}
+
 static void random_round(void)
 {
 	struct pebs_claim guests[MAX_EVENTS], hosts[MAX_EVENTS];
@@ -131,8 +142,10 @@ static void random_round(void)
 		return;
 	}
 
-	seen.invalid += !is_valid(guests, guests_on) || !is_valid(hosts, hosts_on);
 	check_guests_turn(guests, pinned);
+	seen.parkings += !is_valid(hosts, hosts_on);
+	allow_parking(hosts, pinned);
+	seen.invalid += !is_valid(hosts, hosts_on);
 	if (hosts_on < count)
 		seen.host_cheated += search(hosts, BIT_ULL(end_of_group_after(ends, hosts_on)) - 1,
 					    0, 0);
@@ -142,6 +155,8 @@ static void random_round(void)
 			search(guests, BIT_ULL(end_of_group_after(ends, guests_on)) - 1,
 			       all_wishes(guests, pinned), 0);
 	}
+	allow_parking(guests, pinned);
+	seen.invalid += !is_valid(guests, guests_on);
 }
 
 int main(int argc, char **argv)
@@ -153,11 +168,12 @@ int main(int argc, char **argv)
 	seed_from_arguments(argc, argv);
 	while (seen.pinned_fit < ROUNDS)
 		random_round();
-	ktap_result(seen.deferrals > ROUNDS / 100 && seen.pinned_denials > ROUNDS / 100,
-		    "%d sets whose pinned events fit hold %u turns to take and %u pinned conflicts",
-		    ROUNDS, seen.deferrals, seen.pinned_denials);
+	ktap_result(seen.deferrals > ROUNDS / 100 && seen.pinned_denials > ROUNDS / 100 &&
+		    seen.parkings > ROUNDS / 200,
+		    "%d sets whose pinned events fit hold %u turns, %u denials and %u parkings",
+		    ROUNDS, seen.deferrals, seen.pinned_denials, seen.parkings);
 	ktap_result(!seen.pinned_lost, "all their pinned events are scheduled, in either turn");
-	ktap_result(!seen.invalid, "each event has an allowed counter to itself");
+	ktap_result(!seen.invalid, "each event has a counter to itself, and only a guest's is parked");
 	ktap_result(!seen.guest_cheated,
 		    "in its turn a guest has its counter whenever the pinned events allow it");
 	ktap_result(!seen.needless_deferral, "and no group waits that fits beside every wish");
