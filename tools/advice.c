@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "advice.h"
+#include "text.h"
 #include "util.h"
 
 void advise(struct advice **list, const char *id, const char *problem,
@@ -9,6 +10,27 @@ void advise(struct advice **list, const char *id, const char *problem,
 		list = &(*list)->next;
 	*list = xreallocarray(NULL, 1, sizeof(**list));
 	**list = (struct advice){ id, problem, remedy, NULL };
+}
+
+void advice_print(FILE *out, const struct advice *advice)
+{
+	for (; advice; advice = advice->next) {
+		text_line(out, "  - %s", advice->problem);
+		text_line(out, "    %s", advice->remedy);
+	}
+}
+
+void advice_write(struct json *json, const struct advice *advice)
+{
+	json_begin_array(json, "advice");
+	for (; advice; advice = advice->next) {
+		json_begin_object(json, NULL);
+		json_string(json, "id", advice->id);
+		json_string(json, "problem", advice->problem);
+		json_string(json, "remedy", advice->remedy);
+		json_end_object(json);
+	}
+	json_end_array(json);
 }
 
 struct advice *advise_on_loading(const struct host *host)

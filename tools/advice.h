@@ -4,6 +4,7 @@
 #define TOOLS_ADVICE_H
 
 #include "host.h"
+#include "json.h"
 
 #define RELOAD_MODULE "load pmuext again"
 
@@ -18,6 +19,10 @@ struct advice {
 /* Appends to @list.  The strings are not copied. */
 void advise(struct advice **list, const char *id, const char *problem,
 	    const char *remedy);
+
+/* A list, for people and as the member "advice" of a JSON object. */
+void advice_print(FILE *out, const struct advice *advice);
+void advice_write(struct json *json, const struct advice *advice);
 
 /* The steps to a loaded module. */
 struct advice *advise_on_loading(const struct host *host);

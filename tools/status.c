@@ -68,15 +68,6 @@ static void print_host(const struct host *host)
 	printf(", %s\n", host->module.installed ? "installed" : "not installed");
 }
 
-static void print_advice(const struct advice *advice)
-{
-	for (; advice; advice = advice->next) {
-		print_part("  - ", advice->problem);
-		print_part("\n    ", advice->remedy);
-		putchar('\n');
-	}
-}
-
 static void print_feature(const struct feature *feature)
 {
 	const struct feature_attribute *file;
@@ -89,7 +80,7 @@ static void print_feature(const struct feature *feature)
 		print_part(": ", *file->value ? file->value : "(none)");
 	}
 	putchar('\n');
-	print_advice(feature->advice);
+	advice_print(stdout, feature->advice);
 }
 
 static void print_status(const struct status *status)
@@ -97,7 +88,7 @@ static void print_status(const struct status *status)
 	const struct feature *feature;
 
 	print_host(&status->host);
-	print_advice(status->loading);
+	advice_print(stdout, status->loading);
 	for (feature = status->features; feature; feature = feature->next)
 		print_feature(feature);
 }
@@ -144,19 +135,6 @@ static void write_kvm(struct json *json, const struct host_kvm *kvm)
 	json_end_object(json);
 }
 
-static void write_advice(struct json *json, const struct advice *advice)
-{
-	json_begin_array(json, "advice");
-	for (; advice; advice = advice->next) {
-		json_begin_object(json, NULL);
-		json_string(json, "id", advice->id);
-		json_string(json, "problem", advice->problem);
-		json_string(json, "remedy", advice->remedy);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
 static void write_module(struct json *json, const struct status *status)
 {
 	const struct host_module *module = &status->host.module;
@@ -165,7 +143,7 @@ static void write_module(struct json *json, const struct status *status)
 	json_bool(json, "loaded", module->loaded);
 	json_bool(json, "installed", module->installed);
 	json_string(json, "version", module->version);
-	write_advice(json, status->loading);
+	advice_write(json, status->loading);
 	json_end_object(json);
 }
 
@@ -180,7 +158,7 @@ static void write_feature(struct json *json, const struct feature *feature)
 	for (file = feature->attributes; file; file = file->next)
 		json_string(json, file->name, file->value);
 	json_end_object(json);
-	write_advice(json, feature->advice);
+	advice_write(json, feature->advice);
 	json_end_object(json);
 }
 
