@@ -20,16 +20,20 @@ void advice_print(FILE *out, const struct advice *advice)
 	}
 }
 
+void advice_write_one(struct json *json, const struct advice *advice)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "id", advice->id);
+	json_string(json, "problem", advice->problem);
+	json_string(json, "remedy", advice->remedy);
+	json_end_object(json);
+}
+
 void advice_write(struct json *json, const struct advice *advice)
 {
 	json_begin_array(json, "advice");
-	for (; advice; advice = advice->next) {
-		json_begin_object(json, NULL);
-		json_string(json, "id", advice->id);
-		json_string(json, "problem", advice->problem);
-		json_string(json, "remedy", advice->remedy);
-		json_end_object(json);
-	}
+	for (; advice; advice = advice->next)
+		advice_write_one(json, advice);
 	json_end_array(json);
 }
 

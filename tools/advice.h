@@ -24,6 +24,9 @@ void advise(struct advice **list, const char *id, const char *problem,
 void advice_print(FILE *out, const struct advice *advice);
 void advice_write(struct json *json, const struct advice *advice);
 
+/* One element of that member. */
+void advice_write_one(struct json *json, const struct advice *advice);
+
 /* The steps to a loaded module. */
 struct advice *advise_on_loading(const struct host *host);
 

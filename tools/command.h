@@ -29,6 +29,7 @@ struct command {
 
 extern const struct command status_command;
 extern const struct command run_command;
+extern const struct command guests_command;
 extern const struct command smi_command;
 extern const struct command iommu_command;
 
@@ -43,6 +44,9 @@ __noreturn void usage_error(const char *problem, const char *argument);
 
 /* Opens the object that --json prints, with the version in it. */
 struct json begin_json_report(void);
+
+/* Exits with an error if any output was lost. */
+void flush_output(void);
 
 /* Exits with @status, or with an error if any output was lost. */
 __noreturn void finish(int status);

@@ -136,24 +136,48 @@ static struct feature *absent_feature(const char *name)
 	return feature;
 }
 
+static void say_inactive(const struct feature *feature)
+{
+	text_say("%s is not active: %s", feature->name,
+		 feature->reason ?: feature_state_name(feature->state));
+}
+
 struct feature *feature_require(const char *name)
 {
 	struct feature *feature = read_feature(name) ?: absent_feature(name);
 
 	if (feature->state == FEATURE_ACTIVE)
 		return feature;
-	fprintf(stderr, "pmuext: %s is not active: ", name);
-	text_print(stderr, feature->reason ?: feature_state_name(feature->state));
-	fputs("\nTry 'pmuext status'.\n", stderr);
+	say_inactive(feature);
+	fputs("Try 'pmuext status'.\n", stderr);
 	exit(EXIT_FAILURE);
 }
 
-static bool has_advisor(const char *name)
+static const struct advisor *find_advisor(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(advisors); i++)
 		if (!strcmp(name, advisors[i].feature))
-			return true;
-	return false;
+			return &advisors[i];
+	return NULL;
+}
+
+void feature_require_with_advice(const char *name)
+{
+	struct feature *feature = read_feature(name) ?: absent_feature(name);
+	struct host host = {};
+
+	host_probe(&host);
+	find_advisor(name)->advise(feature, &host);
+	if (feature->state != FEATURE_ACTIVE)
+		say_inactive(feature);
+	else if (feature->advice)
+		text_say("%s is active, but:", name);
+
+	if (!host.module.loaded && feature->state != FEATURE_UNSUPPORTED)
+		advice_print(stderr, advise_on_loading(&host));
+	advice_print(stderr, feature->advice);
+	if (feature->state != FEATURE_ACTIVE)
+		exit(EXIT_FAILURE);
 }
 
 struct feature *features_probe(const struct host *host)
@@ -172,7 +196,7 @@ struct feature *features_probe(const struct host *host)
 		tail = &(*tail)->next;
 	}
 	for (char **name = names; name && *name; name++) {
-		*tail = has_advisor(*name) ? NULL : read_feature(*name);
+		*tail = find_advisor(*name) ? NULL : read_feature(*name);
 		if (*tail)
 			tail = &(*tail)->next;
 	}

@@ -35,6 +35,12 @@ struct feature *features_probe(const struct host *host);
 /* For a command that needs the feature: exits, saying why, unless it is active. */
 struct feature *feature_require(const char *name);
 
+/*
+ * The same, with what status would advise, on standard error.  An active feature
+ * can have advice too.
+ */
+void feature_require_with_advice(const char *name);
+
 /* The text of a file beside its status, or NULL. */
 const char *feature_attribute(const struct feature *feature, const char *name);
 

@@ -14,6 +14,7 @@
 static const struct command *const commands[] = {
 	&status_command,
 	&run_command,
+	&guests_command,
 	&smi_command,
 	&iommu_command,
 };
@@ -28,10 +29,15 @@ static const char common_help[] =
 static const struct command *running;
 
 /* Output that did not arrive, say on a full disk, must not look like success. */
-void finish(int status)
+void flush_output(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
+}
+
+void finish(int status)
+{
+	flush_output();
 	exit(status);
 }
 

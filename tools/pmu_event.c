@@ -153,3 +153,12 @@ bool pmu_event_read(int fd, struct pmu_count *count)
 		err(EXIT_FAILURE, "cannot read an event");
 	return length == sizeof(*count);
 }
+
+struct pmu_count pmu_event_count(int fd)
+{
+	struct pmu_count count;
+
+	if (!pmu_event_read(fd, &count))
+		errx(EXIT_FAILURE, "the kernel stopped an event");
+	return count;
+}

@@ -44,4 +44,7 @@ void pmu_event_disable(int fd);
 /* Returns false for an event in its error state; any other error exits. */
 bool pmu_event_read(int fd, struct pmu_count *count);
 
+/* For an event that is not pinned, and so has no such state.  Any error exits. */
+struct pmu_count pmu_event_count(int fd);
+
 #endif

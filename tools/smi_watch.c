@@ -194,14 +194,9 @@ void smi_watch_collect(struct smi_watch *watch)
 			collect(watch, cpu);
 }
 
-/* None of these events is pinned, so none should have an error state. */
 static struct pmu_count read_event(int fd)
 {
-	struct pmu_count count = {};
-
-	if (fd >= 0 && !pmu_event_read(fd, &count))
-		errx(EXIT_FAILURE, "the kernel stopped an event");
-	return count;
+	return fd >= 0 ? pmu_event_count(fd) : (struct pmu_count){};
 }
 
 static struct pmu_count stop_event(int fd)

@@ -73,6 +73,13 @@ char **sysfs_list(const char *dir)
 	return names;
 }
 
+void sysfs_free_list(char **names)
+{
+	for (char **name = names; name && *name; name++)
+		free(*name);
+	free(names);
+}
+
 int *sysfs_parse_ranges(const char *text)
 {
 	int *numbers = xreallocarray(NULL, 1, sizeof(*numbers));

@@ -27,6 +27,7 @@ bool sysfs_exists(const char *path);
 
 /* The sorted names in @dir, ending with NULL; or NULL with errno set. */
 char **sysfs_list(const char *dir);
+void sysfs_free_list(char **names);
 
 /*
  * The numbers in a list such as "0-3,8", of CPUs or of bits, ending with -1 and

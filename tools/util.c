@@ -3,8 +3,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "util.h"
+
+void *xcalloc(size_t count, size_t size)
+{
+	void *array = calloc(count, size);
+
+	if (!array)
+		err(EXIT_FAILURE, NULL);
+	return array;
+}
 
 void *xreallocarray(void *array, size_t count, size_t size)
 {
@@ -29,4 +39,12 @@ char *xasprintf(const char *fmt, ...)
 const char *list_append(const char *list, const char *item)
 {
 	return list ? xasprintf("%s, %s", list, item) : item;
+}
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * (uint64_t)NS_PER_S + now.tv_nsec;
 }

@@ -4,6 +4,7 @@
 #define TOOLS_UTIL_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -13,14 +14,16 @@
 #define __noreturn __attribute__((__noreturn__))
 
 /*
- * The command is short-lived, so these exit when memory runs out, and what
- * lives until the end is not freed.
+ * These exit when memory runs out.  What lives until the end is not freed.
  */
+void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *array, size_t count, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
 
 /* "@list, @item", or @item alone if @list is NULL. */
 const char *list_append(const char *list, const char *item);
+
+uint64_t monotonic_ns(void);
 
 static inline const char *plural(unsigned long long count)
 {
