@@ -192,7 +192,7 @@ static const struct kind kinds[] = {
 	{ "parent", run_parent, .guest.events[2] = EVENT_BRANCHES },
 	{ "precise", run_plain, .guest.events[1] = EVENT_BRANCHES, .pinned = HOST_PRECISE },
 	{ "pinned", run_plain, .guest.events[2] = EVENT_BRANCHES, .pinned = HOST_FOUR_LOADS },
-	{ "no_counter", run_plain, .guest.events[0] = EVENT_LOADS, .pinned = HOST_FOUR_LOADS },
+	{ "no_counter", run_plain, .guest.events[0] = EVENT_LOADS, .pinned = HOST_EIGHT_EVENTS },
 	{ "turns", run_plain, .guest.events[0] = EVENT_BRANCHES, .flexible_loads = 4, .busy = true },
 	{ "not_allowed", run_plain, .guest.events[5] = EVENT_LOADS },
 	{ "filtered", run_plain, .guest.events = { [1] = EVENT_LOADS, [5] = EVENT_BRANCHES },
