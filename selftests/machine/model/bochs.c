@@ -141,6 +141,7 @@ void bochs_cpu_attach(struct bochs_cpu *hw, int index)
 	hw->in_smm = variable(cpu, "in_smm");
 	hw->smbase = variable(cpu, "smbase");
 	hw->in_vmx = variable(cpu, "VMX.in_vmx");
+	hw->vmcs = variable(cpu, "VMX.vmcsptr");
 	hw->lvtpc = variable(cpu, "local_apic.lvt2");
 	hw->in_guest = variable(cpu, "VMX.in_vmx_guest");
 	hw->flags_param = param(cpu, "EFLAGS");

@@ -26,6 +26,7 @@ struct bochs_cpu {
 	u32 *lvtpc;
 	u32 *smbase;
 	bool *in_vmx;
+	u64 *vmcs;
 	bool *in_guest;
 	bool *in_smm;
 	void *flags_param;

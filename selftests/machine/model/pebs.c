@@ -3,6 +3,7 @@
 #include "job.h"
 #include "msr.h"
 #include "value.h"
+#include "vmx.h"
 
 #define CFG_MEMORY		BIT(0)
 #define CFG_REGISTERS		BIT(1)
@@ -81,6 +82,8 @@ static void check_mapped(struct cpu *cpu, u64 address, u32 size)
 
 static void check_owner(struct cpu *cpu)
 {
+	if (cpu->in_guest && vmx_guest_chose_ds_area(cpu))
+		return;
 	if (cpu->in_guest != cpu->pmu.pebs.ds_area_is_guests)
 		job_fail("CPU %d: a %s's PEBS record goes through the %s's DS area",
 			 cpu->index, cpu->in_guest ? "guest" : "host",

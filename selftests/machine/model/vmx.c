@@ -21,8 +21,47 @@
 #define OPCODE_RDMSR			0x320f
 
 #define REASON_RDPMC			15
+#define REASON_WRMSR			32
 #define REASON_EPT_VIOLATION		48
 #define REASON_ENTRY_FAILED		BIT(31)
+
+#define MAX_VCPUS			64
+
+/* What each vCPU last asked to have in DS_AREA.  A new vCPU replaces the oldest. */
+static struct ds_request {
+	u64 vmcs;
+	u64 address;
+} ds_requests[MAX_VCPUS];
+
+static struct ds_request *find_ds_request(struct cpu *cpu)
+{
+	for (int i = 0; i < MAX_VCPUS; i++) {
+		if (ds_requests[i].vmcs == *cpu->hw.vmcs)
+			return &ds_requests[i];
+	}
+	return NULL;
+}
+
+static void note_ds_request(struct cpu *cpu)
+{
+	static unsigned int oldest;
+	struct ds_request *request = find_ds_request(cpu) ?:
+				     &ds_requests[oldest++ % MAX_VCPUS];
+
+	request->vmcs = *cpu->hw.vmcs;
+	request->address = *cpu->hw.gpr[RDX] << 32 | (u32)*cpu->hw.gpr[RAX];
+}
+
+/*
+ * KVM does not switch an MSR whose two values are equal, and without KASLR a
+ * Linux guest puts its DS area at the same linear address as its host does.
+ */
+bool vmx_guest_chose_ds_area(struct cpu *cpu)
+{
+	const struct ds_request *request = find_ds_request(cpu);
+
+	return request && request->address == cpu->pmu.pebs.ds_area;
+}
 
 static bool entry_loads_msr(struct cpu *cpu, u32 number)
 {
@@ -74,6 +113,8 @@ void vmx_exit(struct cpu *cpu, u32 reason)
 	cpu->vm_exits++;
 	pebs->ept_violations += pebs->writing && reason == REASON_EPT_VIOLATION;
 	pebs->writing = false;
+	if (reason == REASON_WRMSR && (u32)*cpu->hw.gpr[RCX] == MSR_DS_AREA)
+		note_ds_request(cpu);
 
 	cpu->pmu.debugctl = 0;
 	if (bochs_vmcs_read32(&cpu->hw, VMCS_EXIT_CONTROLS) & EXIT_LOADS_GLOBAL_CTRL)

@@ -13,6 +13,7 @@ void vmx_exit(struct cpu *cpu, u32 reason);
 
 /* Does not return if the hypervisor intercepts RDPMC. */
 void vmx_check_rdpmc(struct cpu *cpu);
+bool vmx_guest_chose_ds_area(struct cpu *cpu);
 void vmx_amend_misc(struct cpu *cpu);
 
 #endif /* MODEL_VMX_H */
