@@ -3,7 +3,7 @@
 #
 # The files inside the emulated machine: a base image, and a job on top.
 
-KERNEL_MODULES="irqbypass kvm kvm-intel msr"
+KERNEL_MODULES=(irqbypass kvm kvm-intel msr)
 BUSYBOX=$CACHE/busybox/bin/busybox
 
 # Installing it would replace the busybox in this machine's own initramfs.
@@ -27,15 +27,16 @@ add_programs()
 	done
 }
 
-# Some kernels have a few of the modules built in.
+# add_modules ROOT KERNEL_DIRECTORY MODULE...: some kernels have a few built in.
 add_modules()
 {
 	local root=$1 kernel=$2 release name directory
 
+	shift 2
 	release=$(cat "$kernel/release")
 	directory=$root/lib/modules/$release
 	mkdir -p "$directory"
-	for name in $KERNEL_MODULES; do
+	for name; do
 		find "$kernel/root" -name "$name.ko*" -exec cp -t "$directory" {} +
 	done
 	find "$directory" -name '*.xz' -exec unxz {} +
@@ -50,10 +51,10 @@ archive()
 	(cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet)
 }
 
-# make_image KERNEL_DIRECTORY FILE
-make_image()
+# make_root ROOT: busybox and perf, with no init.
+make_root()
 {
-	local root=$2.root applet
+	local root=$1 applet
 
 	locked "$CACHE/busybox.lock" unpack_busybox || exit
 	rm -rf "$root"
@@ -63,14 +64,21 @@ make_image()
 	for applet in $("$BUSYBOX" --list); do
 		[ "$applet" = busybox ] || ln -s busybox "$root/bin/$applet"
 	done
-	install "$MACHINE/init" "$root"
-	install "$BUILD/machine/machine" "$root/bin"
 	add_programs "$root" perf
-	add_modules "$root" "$1"
 	printf '%s\n' root:x:0:0::/root:/bin/sh \
 		nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+}
 
+# make_image KERNEL_DIRECTORY FILE
+make_image()
+{
+	local root=$2.root
+
+	make_root "$root"
+	install "$MACHINE/init" "$root"
+	install "$BUILD/machine/machine" "$root/bin"
+	add_modules "$root" "$1" "${KERNEL_MODULES[@]}"
 	archive "$root" >"$2"
 	rm -rf "$root"
 }
