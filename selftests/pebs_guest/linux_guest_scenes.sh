@@ -1,0 +1,78 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# linux_guest_scenes.sh PERIOD IN_LOOP IN_CHASE: the half of linux_guest.sh that
+# runs inside the machine.  One guest records the same work in each scene, and
+# /pmuext/out gets:
+#
+#   SCENE.data      the guest's perf.data
+#   SCENE.records   how many PEBS records the model wrote meanwhile
+#   SCENE.host      the output of the host's perf stat, which began in that scene
+set -eu
+. ../lib/module.sh
+
+OUT=/pmuext/out
+# The symbols are resolved outside, which spares the guest most of perf's work.
+RECORD=". selftests/lib/perf.sh; without_kallsyms perf record -q -o /tmp/data"
+RECORD="$RECORD --no-buildid --no-bpf-event -e r81d0:upp -c $1"
+RECORD="$RECORD in/linux_guest_work $2 $3"
+
+# scene NAME COMMAND...: the command has the guest record.
+scene()
+{
+	local name="$1" before
+
+	shift
+	before=$(machine get pebs.guest_records)
+	"$@"
+	echo $(($(machine get pebs.guest_records) - before)) >"$OUT/$name.records"
+	guest run "cat /tmp/data && rm /tmp/data" >"$OUT/$name.data"
+}
+
+record()
+{
+	guest run "$RECORD"
+}
+
+# The guest's one perf record goes on, while its work waits between the loops.
+record_across_insmod()
+{
+	guest run "mkfifo paused resume ended;" \
+		"{ $RECORD paused resume; echo \$? >ended; } & cat paused"
+	module_load
+	guest run ": >resume; exit \$(cat ended)"
+}
+
+# perf starts its command only once the counters run.
+start_host_counter()
+{
+	perf stat -a -e r81d0:D -x, -o "$OUT/$1.host" \
+		sh -c ': >/tmp/counting; cat /tmp/enough' &
+	host_perf=$!
+	cat /tmp/counting
+}
+
+stop_host_counter()
+{
+	: >/tmp/enough
+	wait "$host_perf"
+}
+
+mkfifo /tmp/counting /tmp/enough
+guest start
+guest run dmesg >$OUT/guest.log
+scene idle record
+
+start_host_counter stock
+scene stock record
+scene insmod record_across_insmod
+stop_host_counter
+
+# A new host event, since the module has moved the last one out of the way.
+start_host_counter loaded
+scene loaded record
+stop_host_counter
+
+module_unload
+guest stop
