@@ -88,5 +88,7 @@ ktap_check "loaded: 99% of those at the loop's load" \
 ktap_check "loaded: 99% of those in the chase" \
 	within_1_percent "$in_chase" "$idle_chase"
 ktap_check "loaded: the host's counter never stops" host_counted_throughout loaded
+ktap_equal "loaded: pmuext guests finds the VM, and that its PEBS worked" '[["web",1,1]]' \
+	"$(jq -c '[.vms[] | [.name, .vcpus, .pebs.active_share]]' guests.json)"
 
 ktap_finish

@@ -9,6 +9,7 @@
 #   SCENE.data      the guest's perf.data
 #   SCENE.records   how many PEBS records the model wrote meanwhile
 #   SCENE.host      the output of the host's perf stat, which began in that scene
+#   guests.json     what pmuext guests said of the last scene
 set -eu
 . ../lib/module.sh
 
@@ -60,7 +61,7 @@ stop_host_counter()
 }
 
 mkfifo /tmp/counting /tmp/enough
-guest start
+guest start -name guest=web,debug-threads=on
 guest run dmesg >$OUT/guest.log
 scene idle record
 
@@ -71,7 +72,10 @@ stop_host_counter
 
 # A new host event, since the module has moved the last one out of the way.
 start_host_counter loaded
+pmuext guests --json --interval 86400 >$OUT/guests.json &
 scene loaded record
+kill $!
+wait $!
 stop_host_counter
 
 module_unload
