@@ -2,7 +2,7 @@
 
 obj-m := pmuext.o
 
-pmuext-y := pmu_core.o deferred.o
+pmuext-y := pmu_core.o deferred.o numbered_events.o
 pmuext-y += compat/btf.o compat/hook.o compat/layout.o
 pmuext-y += compat/perf_aux.o compat/task_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o

@@ -6,6 +6,7 @@
 
 #include "compat/compat.h"
 #include "compat/syscore.h"
+#include "numbered_events.h"
 #include "pmuext.h"
 #include "smi/hardware.h"
 #include "smi/hold.h"
@@ -19,35 +20,14 @@ static bool enabled = true;
 module_param_named(freeze_smi, enabled, bool, 0444);
 MODULE_PARM_DESC(freeze_smi, "Verify the freeze of counters in SMM, and measure SMIs (default: on)");
 
-PMU_FORMAT_ATTR(event, "config:0-7");
-
-static struct attribute *format_attrs[] = {
-	&format_attr_event.attr,
-	NULL
-};
-
-static const struct attribute_group format_group = {
-	.name = "format",
-	.attrs = format_attrs,
-};
-
-static ssize_t total_show(struct device *dev, struct device_attribute *attr,
-			  char *buf)
-{
-	const struct perf_pmu_events_attr *event =
-		container_of(attr, struct perf_pmu_events_attr, attr);
-
-	return sysfs_emit(buf, "event=0x%02llx\n", event->id);
-}
-
 /* None is hidden, so that opening one gives the reason why it cannot work. */
 static struct attribute *event_attrs[SMI_NR_EVENTS + 1] = {
-	[SMI_COUNT] = PMU_EVENT_ATTR_ID(smi_count, total_show, SMI_COUNT),
-	[SMI_CYCLES] = PMU_EVENT_ATTR_ID(smm_cycles, total_show, SMI_CYCLES),
-	[SMI_NS] = PMU_EVENT_ATTR_ID(smm_ns, total_show, SMI_NS),
-	[SMI_RESIDUAL] = PMU_EVENT_ATTR_ID(residual_cycles, total_show, SMI_RESIDUAL),
-	[SMI_INVALID] = PMU_EVENT_ATTR_ID(invalid_windows, total_show, SMI_INVALID),
-	[SMI_UNMEASURED] = PMU_EVENT_ATTR_ID(unmeasured_smis, total_show, SMI_UNMEASURED),
+	[SMI_COUNT] = PMUEXT_EVENT(smi_count, SMI_COUNT),
+	[SMI_CYCLES] = PMUEXT_EVENT(smm_cycles, SMI_CYCLES),
+	[SMI_NS] = PMUEXT_EVENT(smm_ns, SMI_NS),
+	[SMI_RESIDUAL] = PMUEXT_EVENT(residual_cycles, SMI_RESIDUAL),
+	[SMI_INVALID] = PMUEXT_EVENT(invalid_windows, SMI_INVALID),
+	[SMI_UNMEASURED] = PMUEXT_EVENT(unmeasured_smis, SMI_UNMEASURED),
 };
 
 static const struct attribute_group event_group = {
@@ -56,7 +36,7 @@ static const struct attribute_group event_group = {
 };
 
 static const struct attribute_group *pmu_groups[] = {
-	&format_group,
+	&pmuext_numbered_format,
 	&event_group,
 	NULL
 };

@@ -8,6 +8,7 @@
 
 #include "compat/compat.h"
 #include "compat/x86_perf.h"
+#include "numbered_events.h"
 #include "pebs/dedicate.h"
 #include "pebs/entry.h"
 #include "pebs/exit.h"
@@ -20,52 +21,29 @@ static bool enabled = true;
 module_param_named(pebs_guest, enabled, bool, 0444);
 MODULE_PARM_DESC(pebs_guest, "Keep KVM guests' PEBS events on the counters they chose (default: on)");
 
-PMU_FORMAT_ATTR(event, "config:0-7");
-
-static struct attribute *format_attrs[] = {
-	&format_attr_event.attr,
-	NULL
-};
-
-static const struct attribute_group format_group = {
-	.name = "format",
-	.attrs = format_attrs,
-};
-
-static ssize_t stat_show(struct device *dev, struct device_attribute *attr,
-			 char *buf)
-{
-	const struct perf_pmu_events_attr *event =
-		container_of(attr, struct perf_pmu_events_attr, attr);
-
-	return sysfs_emit(buf, "event=0x%02llx\n", event->id);
-}
-
-#define EVENT(name, kind, index)	PMU_EVENT_ATTR_ID(name, stat_show, (kind) + (index))
-
 static struct attribute *event_attrs[] = {
-	EVENT(wanted, PEBS_ENTRIES, PEBS_WANTED),
-	EVENT(active, PEBS_ENTRIES, PEBS_ACTIVE),
-	EVENT(lost_cross_mapped, PEBS_ENTRIES, PEBS_LOST_CROSS_MAPPED),
-	EVENT(lost_host_pebs, PEBS_ENTRIES, PEBS_LOST_HOST_PEBS),
-	EVENT(lost_unscheduled, PEBS_ENTRIES, PEBS_LOST_UNSCHEDULED),
-	EVENT(lost_no_event, PEBS_ENTRIES, PEBS_LOST_NO_EVENT),
-	EVENT(lost_unsupported, PEBS_ENTRIES, PEBS_LOST_UNSUPPORTED),
+	PMUEXT_EVENT(wanted, PEBS_ENTRIES + PEBS_WANTED),
+	PMUEXT_EVENT(active, PEBS_ENTRIES + PEBS_ACTIVE),
+	PMUEXT_EVENT(lost_cross_mapped, PEBS_ENTRIES + PEBS_LOST_CROSS_MAPPED),
+	PMUEXT_EVENT(lost_host_pebs, PEBS_ENTRIES + PEBS_LOST_HOST_PEBS),
+	PMUEXT_EVENT(lost_unscheduled, PEBS_ENTRIES + PEBS_LOST_UNSCHEDULED),
+	PMUEXT_EVENT(lost_no_event, PEBS_ENTRIES + PEBS_LOST_NO_EVENT),
+	PMUEXT_EVENT(lost_unsupported, PEBS_ENTRIES + PEBS_LOST_UNSUPPORTED),
 
-	EVENT(wanted_ns, PEBS_TIME, PEBS_WANTED),
-	EVENT(active_ns, PEBS_TIME, PEBS_ACTIVE),
-	EVENT(lost_cross_mapped_ns, PEBS_TIME, PEBS_LOST_CROSS_MAPPED),
-	EVENT(lost_host_pebs_ns, PEBS_TIME, PEBS_LOST_HOST_PEBS),
-	EVENT(lost_unscheduled_ns, PEBS_TIME, PEBS_LOST_UNSCHEDULED),
-	EVENT(lost_no_event_ns, PEBS_TIME, PEBS_LOST_NO_EVENT),
-	EVENT(lost_unsupported_ns, PEBS_TIME, PEBS_LOST_UNSUPPORTED),
+	PMUEXT_EVENT(wanted_ns, PEBS_TIME + PEBS_WANTED),
+	PMUEXT_EVENT(active_ns, PEBS_TIME + PEBS_ACTIVE),
+	PMUEXT_EVENT(lost_cross_mapped_ns, PEBS_TIME + PEBS_LOST_CROSS_MAPPED),
+	PMUEXT_EVENT(lost_host_pebs_ns, PEBS_TIME + PEBS_LOST_HOST_PEBS),
+	PMUEXT_EVENT(lost_unscheduled_ns, PEBS_TIME + PEBS_LOST_UNSCHEDULED),
+	PMUEXT_EVENT(lost_no_event_ns, PEBS_TIME + PEBS_LOST_NO_EVENT),
+	PMUEXT_EVENT(lost_unsupported_ns, PEBS_TIME + PEBS_LOST_UNSUPPORTED),
 
-	EVENT(placed, PEBS_DECISIONS, PEBS_PLACED),
-	EVENT(host_moved, PEBS_DECISIONS, PEBS_HOST_MOVED),
-	EVENT(yield_pinned, PEBS_DECISIONS, PEBS_YIELD_PINNED),
-	EVENT(yield_slice, PEBS_DECISIONS, PEBS_YIELD_SLICE),
-	EVENT(host_deferred, PEBS_DECISIONS, PEBS_HOST_DEFERRED),
-	EVENT(constraint_empty, PEBS_DECISIONS, PEBS_CONSTRAINT_EMPTY),
+	PMUEXT_EVENT(placed, PEBS_DECISIONS + PEBS_PLACED),
+	PMUEXT_EVENT(host_moved, PEBS_DECISIONS + PEBS_HOST_MOVED),
+	PMUEXT_EVENT(yield_pinned, PEBS_DECISIONS + PEBS_YIELD_PINNED),
+	PMUEXT_EVENT(yield_slice, PEBS_DECISIONS + PEBS_YIELD_SLICE),
+	PMUEXT_EVENT(host_deferred, PEBS_DECISIONS + PEBS_HOST_DEFERRED),
+	PMUEXT_EVENT(constraint_empty, PEBS_DECISIONS + PEBS_CONSTRAINT_EMPTY),
 	NULL
 };
 
@@ -75,7 +53,7 @@ static const struct attribute_group event_group = {
 };
 
 static const struct attribute_group *pmu_groups[] = {
-	&format_group,
+	&pmuext_numbered_format,
 	&event_group,
 	NULL
 };
