@@ -39,6 +39,7 @@
  * @retry: fires on multiples of RETRY_NS, and so at the end of a turn
  * @host_waits: guests' counters that a flexible group has been left out for
  * @guest_waits: those that a guest has left to flexible events, since the last retry
+ * @outranked: a guest's event has been parked for a pinned one, since then
  */
 struct dedicate_cpu {
 	struct pebs_plan plan;
@@ -46,6 +47,7 @@ struct dedicate_cpu {
 	struct hrtimer retry;
 	u64 host_waits;
 	u64 guest_waits;
+	bool outranked;
 };
 
 static DEFINE_PER_CPU(struct dedicate_cpu, dedicate_cpu);
@@ -130,8 +132,10 @@ static noinline void steer(const struct x86_cpu_events *cpuc,
 		search_narrowed(cpu, args);
 	if (READ_ONCE(pebs_stats_watched))
 		pebs_plan_note(plan, cpuc);
-	if (plan->denied)
+	if (plan->denied) {
+		cpu->outranked |= plan->parks && !plan->claims[n - 1].flexible;
 		retry_later(cpu);
+	}
 }
 
 /*
@@ -238,6 +242,24 @@ static bool needs_repair(struct dedicate_cpu *cpu, const struct pebs_claim *clai
 	return false;
 }
 
+/*
+ * An event that is parked for flexible ones goes back at perf's next rotation, with
+ * or without us. Among pinned ones it would make the kernel's own search fail, once
+ * we have gone. A new event comes after those, and fails in their stead.
+ */
+static void replace_parked(const struct x86_cpu_events *cpuc)
+{
+	int i;
+
+	for (i = 0; i < cpuc->n_events; i++) {
+		const struct perf_event *event = cpuc->event_list[i];
+		struct kvm_pmc *pmc = pebs_kvm_counter(event);
+
+		if (pmc && !(cpuc->event_constraint[i]->idxmsk64 >> event->hw.idx & 1))
+			pebs_kvm_recreate(pmc);
+	}
+}
+
 static void repair_this_cpu(void *unused)
 {
 	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
@@ -247,6 +269,9 @@ static void repair_this_cpu(void *unused)
 
 	lockdep_assert_irqs_disabled();
 
+	if (cpu->outranked)
+		replace_parked(cpuc);
+	cpu->outranked = false;
 	cpu->guest_waits = 0;
 	if (!READ_ONCE(dedicating) || !has_guest_pebs(cpuc, n) ||
 	    !pebs_plan_make(&cpu->plan, cpuc, n)) {
@@ -294,30 +319,15 @@ static struct pmuext_hook hooks[] = {
 	},
 };
 
-/* The kernel's own search could add no event beside one that we have parked. */
-static void unpark_this_cpu(void *unused)
-{
-	const struct x86_cpu_events *cpuc = this_cpu_ptr(x86_perf_cpu_events);
-	int i;
-
-	for (i = 0; i < cpuc->n_events; i++) {
-		const struct perf_event *event = cpuc->event_list[i];
-		struct kvm_pmc *pmc = pebs_kvm_counter(event);
-
-		if (pmc && !(cpuc->event_constraint[i]->idxmsk64 >> event->hw.idx & 1))
-			pebs_kvm_recreate(pmc);
-	}
-}
-
-/* The hooks run with IRQs off, so none that saw the old mode outlasts the IPIs. */
 void pebs_dedicate_set(bool on)
 {
 	WRITE_ONCE(dedicating, on);
 
-	/* Events that are off the hardware will be placed as they come back. */
-	on_each_cpu(on ? repair_this_cpu : unpark_this_cpu, NULL, true);
-	if (on)
+	/* Events that are off the hardware will pass on_pebs_add(). */
+	if (on) {
+		on_each_cpu(repair_this_cpu, NULL, true);
 		pebs_revive_all_later();
+	}
 }
 
 bool pebs_dedicate_is_on(void)
@@ -345,8 +355,13 @@ void pebs_dedicate_stop(void)
 {
 	unsigned int cpu;
 
-	/* After this no search has our constraints, and nobody starts a timer or the worker. */
-	pebs_dedicate_set(false);
+	/*
+	 * Wait out everyone who saw the flag set: they have IRQs off until the
+	 * search has finished with our constraints. Then nobody starts a timer
+	 * or the worker.
+	 */
+	WRITE_ONCE(dedicating, false);
+	synchronize_rcu();
 
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(dedicate_cpu, cpu).retry);

@@ -209,7 +209,8 @@ bool pebs_place(struct pebs_claim *claims, unsigned int count, bool wishes)
  * @parking: the counters that take a PEBS event's settings
  *
  * Off its own counter a guest's event is never enabled, so it may as well wait on
- * one that cannot count it. That leaves those that can to the host.
+ * one that cannot count it. That leaves those that can to the host. It is not done
+ * for a guest's event that comes last, which would take a counter and gain nothing.
  *
  * Return: false if the events still do not fit.
  */
@@ -218,6 +219,9 @@ bool pebs_place_parking(struct pebs_claim *claims, unsigned int count, bool wish
 {
 	bool widened = false;
 	unsigned int i;
+
+	if (claims[count - 1].wish != PEBS_NO_COUNTER)
+		return false;
 
 	for (i = 0; i < count; i++) {
 		if (pebs_claim_has_wish(&claims[i]) && parking & ~claims[i].allowed) {

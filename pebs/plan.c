@@ -43,8 +43,8 @@ bool pebs_plan_make(struct pebs_plan *plan, const struct x86_cpu_events *cpuc,
 		};
 		host_pebs |= pebs_samples_host(event);
 	}
-	if (!pebs_place(claims, count, !host_pebs) &&
-	    !pebs_place_parking(claims, count, !host_pebs, parking))
+	plan->parks = !pebs_place(claims, count, !host_pebs);
+	if (plan->parks && !pebs_place_parking(claims, count, !host_pebs, parking))
 		return false;
 
 	for (i = 0; i < count; i++) {

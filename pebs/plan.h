@@ -11,6 +11,7 @@
  * @claims: in the order of event_list[]
  * @count: how many
  * @host_pebs: whether one is a precise host event, so that no wish was heard
+ * @parks: whether a guest's event has to wait outside its constraint
  * @denied: whether some guest event is not to get its counter
  * @contested: the counters that those would get, but for flexible events
  */
@@ -18,6 +19,7 @@ struct pebs_plan {
 	struct pebs_claim claims[PEBS_NR_COUNTERS];
 	unsigned int count;
 	bool host_pebs;
+	bool parks;
 	bool denied;
 	u64 contested;
 };

@@ -11,7 +11,7 @@
 #include "pebs_trial.h"
 
 #define NR_VCPUS	4
-#define NR_CPUS		2
+#define HOST_CPUS	2
 #define NR_SLOTS	12
 /* A round does not fill a buffer. */
 #define STEPS		40
@@ -39,7 +39,7 @@ static int open_random_event(void)
 		attr.sample_period = 5000;
 	}
 	attr.exclude_guest = attr.precise_ip || random() % 2;
-	return event_open(&attr, ANY_TASK, random() % NR_CPUS);
+	return event_open(&attr, ANY_TASK, random() % HOST_CPUS);
 }
 
 static void disturb(int slots[NR_SLOTS])
@@ -54,7 +54,7 @@ static void disturb(int slots[NR_SLOTS])
 	if (random() % 4)
 		*slot = open_random_event();
 
-	CPU_SET(random() % NR_CPUS, &cpus);
+	CPU_SET(random() % HOST_CPUS, &cpus);
 	if (sched_setaffinity(vcpus[random() % NR_VCPUS]->tid, sizeof(cpus), &cpus))
 		ktap_bail("moving a vCPU: %m");
 }

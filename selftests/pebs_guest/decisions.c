@@ -75,14 +75,14 @@ static void test_scene(const struct scene *scene)
 static void test_at_switch(void)
 {
 	const struct guest_pebs guest = { .events[5] = EVENT_LOADS };
+	const int expected[NR_EVENTS] = { [CONSTRAINT_EMPTY] = 1 };
 	struct vm *vm = vm_create(1);
 
 	guest_pebs_start(&vm->vcpus[0], &guest);
 	mark();
 	usleep(1000);
 	vcpu_call(&vm->vcpus[0], guest_exits, 1, 0);
-	ktap_result(counted((int[NR_EVENTS]){ [CONSTRAINT_EMPTY] = 1 }),
-		    "a decision at a context switch counts for the thread");
+	ktap_result(counted(expected), "a decision at a context switch counts for the thread");
 	vm_destroy(vm);
 }
 

@@ -27,10 +27,13 @@ static const struct state {
 	int nr_rivals;
 	uint16_t rival_event;
 	bool pinned;
+	/* On a stock kernel the guest's event has one of their counters. */
+	bool rotate;
 } states[] = {
 	{ "a guest that samples", { .events[2] = EVENT_BRANCHES } },
 	{ "a guest that takes turns", { .events[2] = EVENT_BRANCHES }, 4, EVENT_LOADS },
-	{ "a guest that is parked", { .events[2] = EVENT_STORES }, 4, EVENT_LOADS, true },
+	{ "a guest that is parked by turns", { .events[2] = EVENT_STORES }, 4, EVENT_LOADS,
+	  .rotate = true },
 	{ "a guest with no counter", { .events[2] = EVENT_STORES }, 8, EVENT_BRANCHES, true },
 };
 
@@ -105,7 +108,7 @@ static bool samples(struct scene *scene, int cpu)
 }
 
 /* And so does a newcomer, for which there is a fixed counter. */
-static bool rivals_run_all_the_time(struct scene *scene)
+static bool rivals_run_as_on_stock(struct scene *scene)
 {
 	struct perf_event_attr attr = event_attr_raw(EVENT_INSTRUCTIONS);
 	struct event_count before[MAX_RIVALS + 1], after;
@@ -116,10 +119,11 @@ static bool rivals_run_all_the_time(struct scene *scene)
 	for (int i = 0; i < count; i++)
 		ok &= event_read(scene->rivals[i], &before[i]);
 	usleep(WATCH_US);
-	for (int i = 0; i < count; i++)
-		ok &= event_read(scene->rivals[i], &after) &&
-		      after.running_ns - before[i].running_ns ==
-		      after.enabled_ns - before[i].enabled_ns;
+	for (int i = 0; i < count; i++) {
+		ok &= event_read(scene->rivals[i], &after);
+		ok &= after.running_ns - before[i].running_ns >=
+		      (after.enabled_ns - before[i].enabled_ns) / (scene->state->rotate ? 4 : 1);
+	}
 	close(scene->rivals[count - 1]);
 	return ok;
 }
@@ -131,13 +135,13 @@ static void test_mode_and_module(const struct state *state)
 	begin(&scene, state);
 	pebs_trial_set_mode("observe");
 	usleep(WATCH_US / 3);
-	ktap_result(rivals_run_all_the_time(&scene), "%s: observe leaves the host all", state->name);
+	ktap_result(rivals_run_as_on_stock(&scene), "%s: observe leaves the host be", state->name);
 	pebs_trial_set_mode("dedicate");
 	usleep(WATCH_US);
 
 	pmuext_unload();
 	usleep(WATCH_US / 3);
-	ktap_result(rivals_run_all_the_time(&scene), "so does rmmod");
+	ktap_result(rivals_run_as_on_stock(&scene), "so does rmmod");
 	close_rivals(&scene);
 	pmuext_load("intel_pt=0 freeze_smi=0");
 	ktap_result(samples(&scene, GUEST_CPU), "it samples once the module is back");
@@ -176,7 +180,7 @@ static void test_kill(const struct state *state)
 	wait(&status);
 	usleep(WATCH_US / 3);
 	ktap_result(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
-		    rivals_run_all_the_time(&scene), "%s: it can be killed", state->name);
+		    rivals_run_as_on_stock(&scene), "%s: it can be killed", state->name);
 	close_rivals(&scene);
 }
 

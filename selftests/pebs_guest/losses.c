@@ -91,7 +91,7 @@ static const struct scenario scenarios[] = {
 	}, {
 		"pinned host events on all that can count the event", "dedicate",
 		.guest.events[0] = EVENT_LOADS, .host = HOST_FOUR_LOADS,
-		.counters[CROSS_MAPPED] = 1,
+		.counters[UNSCHEDULED] = 1,
 	}, {
 		"no counter left for the event", "dedicate",
 		.guest.events[0] = EVENT_LOADS, .host = HOST_EIGHT_EVENTS,

@@ -95,8 +95,27 @@ static void test_obstacle_ends(enum host_load load)
 	vm_destroy(vm);
 }
 
+static void run_for(struct vm *vm, uint64_t ns)
+{
+	uint64_t start = now_ns();
+
+	while (now_ns() - start < ns) {
+		vcpu_call(&vm->vcpus[0], guest_workload, GUEST_PEBS_PERIOD, 0);
+		usleep(1000);
+	}
+}
+
+static void expect_revival(struct vm *vm, const char *when)
+{
+	run_for(vm, REVIVAL_NS);
+	guest_pebs_discard(&vm->vcpus[0]);
+	guest_pebs_run(&vm->vcpus[0], TRIAL_RECORDS);
+	ktap_result(guest_pebs_records(&vm->vcpus[0], &loads).good[2] >= TRIAL_RECORDS,
+		    "%s, the guest's event revives by itself", when);
+}
+
 /* The host's events come last, and need every counter that can count the guest's. */
-static void test_younger_pinned_events(void)
+static void test_younger_pinned_events(bool observe_later)
 {
 	struct perf_event_attr attr = event_attr_raw(EVENT_LOADS);
 	struct vm *vm = start_guest(&loads);
@@ -108,24 +127,43 @@ static void test_younger_pinned_events(void)
 	for (int i = 0; i < 4; i++)
 		fds[i] = event_open(&attr, THIS_TASK, ANY_CPU);
 	expect(vm, &loads, 0, "four pinned events of the vCPU's thread");
+	if (observe_later)
+		pebs_trial_set_mode("observe");
+	run_for(vm, SETTLE_NS);
 	for (int i = 0; i < 4; i++) {
 		counting &= event_read(fds[i], &count) && count.running_ns == count.enabled_ns;
 		close(fds[i]);
 	}
-	ktap_result(counting, "they have won at once");
-	settle(SETTLE_NS);
-	expect(vm, &loads, TRIAL_RECORDS, "once they have ended");
+	ktap_result(counting, "they have won at once%s",
+		    observe_later ? ", and keep their counters in observe mode" : "");
+	if (observe_later)
+		pebs_trial_set_mode("dedicate");
+	expect_revival(vm, "once they have ended");
 	vm_destroy(vm);
 }
 
-static void run_for(struct vm *vm, uint64_t ns)
+/* Pinned events have all that can count the guest's event, and a group needs the rest. */
+static void test_hopeless_guest(void)
 {
-	uint64_t start = now_ns();
+	struct perf_event_attr attr = event_attr_raw(EVENT_BRANCHES);
+	struct event_count count;
+	struct host_events host;
+	struct vm *vm;
+	int fds[4];
 
-	while (now_ns() - start < ns) {
-		vcpu_call(&vm->vcpus[0], guest_workload, GUEST_PEBS_PERIOD, 0);
-		usleep(1000);
-	}
+	host_events_open(&host, HOST_FOUR_LOADS);
+	for (int i = 0; i < 4; i++)
+		fds[i] = event_try_open_in(&attr, ANY_TASK, TRIAL_CPU, i ? fds[0] : NO_GROUP, 0);
+	vm = start_guest(&loads);
+	run_for(vm, REVIVAL_NS);
+	ktap_result(event_read(fds[3], &count) && count.running_ns >= count.enabled_ns * 0.99,
+		    "a guest that cannot have its counter takes none from a flexible group");
+
+	for (int i = 3; i >= 0; i--)
+		close(fds[i]);
+	host_events_close(&host);
+	expect_revival(vm, "once the host has stopped");
+	vm_destroy(vm);
 }
 
 /* With no counter at all, perf puts KVM's event in its error state. */
@@ -150,11 +188,7 @@ static void test_error_state(void)
 	close(fd);
 
 	host_events_close(&host);
-	run_for(vm, REVIVAL_NS);
-	guest_pebs_discard(&vm->vcpus[0]);
-	guest_pebs_run(&vm->vcpus[0], TRIAL_RECORDS);
-	ktap_result(guest_pebs_records(&vm->vcpus[0], &loads).good[2] >= TRIAL_RECORDS,
-		    "once the host has stopped, it revives by itself");
+	expect_revival(vm, "once the host has stopped");
 	vm_destroy(vm);
 }
 
@@ -192,7 +226,9 @@ int main(void)
 	test_mode_change();
 	test_obstacle_ends(HOST_PRECISE);
 	test_obstacle_ends(HOST_FOUR_LOADS);
-	test_younger_pinned_events();
+	test_younger_pinned_events(false);
+	test_younger_pinned_events(true);
+	test_hopeless_guest();
 	test_error_state();
 	test_stale_sibling("observe", 0);
 	test_stale_sibling("dedicate", TRIAL_RECORDS);
