@@ -23,6 +23,8 @@ static const struct scene {
 	bool of_task;
 	/* The guest's event, too, needs counters 0 to 3, as a Linux guest's do. */
 	bool confined;
+	/* Scaling cannot be true, since much of the events' time is not the guest's work. */
+	bool unsteady;
 	const char *mux_interval_ms;
 	/* The guest's work: so many bursts of so many records, with pauses. */
 	unsigned int bursts, records, pause_us;
@@ -35,9 +37,13 @@ static const struct scene {
 	  .mux_interval_ms = "1000", .bursts = 4, .records = 1000 },
 	{ "a group, against an event with no other counter to go to", 4, .grouped = true,
 	  .confined = true, .bursts = 4, .records = 1000 },
-	{ "a vCPU that wakes every 16 ms", 4, .bursts = 100, .records = 10, .pause_us = 15300 },
+	/* Each burst meets one side's turn, by chance, so it takes many. */
+	{ "a vCPU that runs 0.5 ms in 16", 4, .unsteady = true,
+	  .bursts = 400, .records = 10, .pause_us = 15300 },
 	{ "the same, with a group of its thread", 4, .grouped = true, .of_task = true,
-	  .bursts = 100, .records = 10, .pause_us = 15300 },
+	  .unsteady = true, .bursts = 400, .records = 10, .pause_us = 15300 },
+	{ "that group, and a vCPU that runs 2 ms in 16", 4, .grouped = true, .of_task = true,
+	  .bursts = 300, .records = 40, .pause_us = 13800 },
 };
 
 enum { WANTED_NS, ACTIVE_NS, CROSS_MAPPED_NS, YIELD_SLICE, YIELD_PINNED, HOST_DEFERRED, NR_STATS };
@@ -161,8 +167,7 @@ static void test_scene(const struct scene *scene)
 		    "%s: the guest gets %.1f%% of its records; each host event runs %.1f%% or more",
 		    scene->name, 100 * got.guest_share, 100 * got.least_host_share);
 
-	/* Scaling takes the work to be steady, which a CPU's is not if its vCPU sleeps. */
-	if (scene->pause_us && !scene->of_task)
+	if (scene->unsteady)
 		ktap_diag("scaled counts are off by up to %.1f%%", 100 * got.worst_scaling_error);
 	else
 		ktap_result(got.worst_scaling_error <= 0.05,
