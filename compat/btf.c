@@ -52,6 +52,28 @@ int pmuext_btf_open(struct pmuext_btf *btf, const void *data, size_t size)
 	return btf->strings[btf->strings_size - 1] ? -EINVAL : 0;
 }
 
+size_t pmuext_btf_size(const struct pmuext_btf *btf)
+{
+	return (size_t)btf->types_size + btf->strings_size;
+}
+
+static void *concatenate(void *to, const void *head, u32 head_size, const void *tail,
+			 u32 tail_size)
+{
+	memcpy((u8 *)to + head_size, tail, tail_size);
+	return memcpy(to, head, head_size);
+}
+
+void pmuext_btf_join(struct pmuext_btf *btf, const struct pmuext_btf *module, void *buffer)
+{
+	btf->types = concatenate(buffer, btf->types, btf->types_size,
+				 module->types, module->types_size);
+	btf->types_size += module->types_size;
+	btf->strings = concatenate((u8 *)buffer + btf->types_size, btf->strings,
+				   btf->strings_size, module->strings, module->strings_size);
+	btf->strings_size += module->strings_size;
+}
+
 size_t pmuext_btf_max_entries(const struct pmuext_btf *btf)
 {
 	/* ID 0 is void, which has no record. */

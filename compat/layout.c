@@ -11,10 +11,10 @@
 #include "layout.h"
 #include "pmuext.h"
 
-#define BTF_PATH	"/sys/kernel/btf/vmlinux"
+#define BTF_DIRECTORY	"/sys/kernel/btf/"
 #define BTF_MAX_SIZE	SZ_64M
 
-/* Only module initialisation gets here, so there is no lock. */
+/* The callers take turns, as layout.h says, so there is no lock. */
 static struct pmuext_btf btf;
 static struct pmuext_btf_entry *btf_index;
 static void *btf_data;
@@ -27,7 +27,8 @@ void pmuext_release_btf(void)
 	btf_data = NULL;
 }
 
-static ssize_t read_whole(struct file *file)
+/* The caller frees *@data, even after an error. */
+static ssize_t read_whole(struct file *file, void **data)
 {
 	loff_t size = i_size_read(file_inode(file)), pos = 0;
 
@@ -36,12 +37,12 @@ static ssize_t read_whole(struct file *file)
 	if (size > BTF_MAX_SIZE)
 		return -EFBIG;
 
-	btf_data = vmalloc(size);
-	if (!btf_data)
+	*data = vmalloc(size);
+	if (!*data)
 		return -ENOMEM;
 
 	while (pos < size) {
-		ssize_t got = kernel_read(file, btf_data + pos, size - pos, &pos);
+		ssize_t got = kernel_read(file, *data + pos, size - pos, &pos);
 
 		if (got <= 0)
 			return got ?: -EIO;
@@ -53,50 +54,93 @@ static ssize_t read_whole(struct file *file)
  * kernel_read_file() is for kinds of file that the security modules know, and
  * IPE warns about any other.
  */
-static ssize_t read_btf(void)
+static ssize_t read_btf(const char *path, void **data)
 {
-	struct file *file = filp_open(BTF_PATH, O_RDONLY, 0);
+	struct file *file = filp_open(path, O_RDONLY, 0);
 	ssize_t size;
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 
-	size = read_whole(file);
+	size = read_whole(file, data);
 	filp_close(file, NULL);
 	return size;
 }
 
-static int parse_btf(size_t size)
+static int bad_btf(struct pmuext_feature *feature, const char *verb, const char *path, int err)
 {
-	int err = pmuext_btf_open(&btf, btf_data, size);
+	return pmuext_unsupported(feature, "cannot %s the kernel's BTF in %s (%pe)",
+				  verb, path, ERR_PTR(err));
+}
 
+static int open_btf(struct pmuext_feature *feature, const char *path,
+		    struct pmuext_btf *opened, void **data)
+{
+	ssize_t size = read_btf(path, data);
+	int err;
+
+	if (size < 0)
+		return bad_btf(feature, "read", path, size);
+
+	err = pmuext_btf_open(opened, *data, size);
+	return err ? bad_btf(feature, "parse", path, err) : 0;
+}
+
+static int join_btf(struct pmuext_feature *feature, const char *path)
+{
+	void *data = NULL, *joined;
+	struct pmuext_btf module;
+	int err;
+
+	err = open_btf(feature, path, &module, &data);
 	if (err)
-		return err;
+		goto free_data;
 
-	btf_index = vmalloc_array(pmuext_btf_max_entries(&btf),
-				  sizeof(*btf_index));
-	if (!btf_index)
-		return -ENOMEM;
-	return pmuext_btf_index(&btf, btf_index);
+	joined = vmalloc(pmuext_btf_size(&btf) + pmuext_btf_size(&module));
+	if (!joined) {
+		err = bad_btf(feature, "read", path, -ENOMEM);
+		goto free_data;
+	}
+
+	pmuext_btf_join(&btf, &module, joined);
+	vfree(btf_data);
+	btf_data = joined;
+free_data:
+	vfree(data);
+	return err;
+}
+
+static int index_btf(struct pmuext_feature *feature, const char *path)
+{
+	int err;
+
+	btf_index = vmalloc_array(pmuext_btf_max_entries(&btf), sizeof(*btf_index));
+	err = btf_index ? pmuext_btf_index(&btf, btf_index) : -ENOMEM;
+	return err ? bad_btf(feature, "parse", path, err) : 0;
+}
+
+static int load_btf(struct pmuext_feature *feature, const char *module_path)
+{
+	const char *path = BTF_DIRECTORY "vmlinux";
+	int err = open_btf(feature, path, &btf, &btf_data);
+
+	if (!err && module_path)
+		err = join_btf(feature, module_path);
+	if (!err)
+		err = index_btf(feature, module_path ?: path);
+	if (err)
+		pmuext_release_btf();
+	return err;
 }
 
 static int need_btf(struct pmuext_feature *feature)
 {
-	ssize_t size;
-	int err;
+	return btf_data ? 0 : load_btf(feature, NULL);
+}
 
-	if (btf_data)
-		return 0;
-
-	size = read_btf();
-	err = size < 0 ? size : parse_btf(size);
-	if (!err)
-		return 0;
-
-	pmuext_release_btf();
-	return pmuext_unsupported(feature, "cannot %s the kernel's BTF in %s (%pe)",
-				  size < 0 ? "read" : "parse", BTF_PATH,
-				  ERR_PTR(err));
+int pmuext_load_kvm_btf(struct pmuext_feature *feature)
+{
+	return load_btf(feature, IS_MODULE(CONFIG_KVM) ? BTF_DIRECTORY "kvm" : NULL);
 }
 
 static int check_member(struct pmuext_feature *feature, const char *tag,
@@ -174,6 +218,7 @@ int pmuext_find_member(struct pmuext_feature *feature, const char *tag,
 int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 			  const char *signature)
 {
+	size_t leading = strcspn(signature, "*");
 	char found[16];
 	int err = need_btf(feature);
 
@@ -184,7 +229,7 @@ int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 	if (err == -ENOENT)
 		return pmuext_unsupported(feature,
 			"the kernel's BTF has no function %s", name);
-	if (err || strcmp(found, signature))
+	if (err || strncmp(found, signature, leading + !signature[leading]))
 		return pmuext_unsupported(feature,
 			"the kernel's BTF gives %s unexpected parameters", name);
 	return 0;

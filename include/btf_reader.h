@@ -40,6 +40,14 @@ int pmuext_btf_open(struct pmuext_btf *btf, const void *data, size_t size);
 size_t pmuext_btf_max_entries(const struct pmuext_btf *btf);
 int pmuext_btf_index(struct pmuext_btf *btf, struct pmuext_btf_entry *index);
 
+/*
+ * Add the opened BTF of a module, whose IDs and strings go on from those of
+ * @btf, before indexing. Both are copied into @buffer, which is aligned to 4
+ * bytes, holds the pmuext_btf_size() of each, and must outlive @btf.
+ */
+size_t pmuext_btf_size(const struct pmuext_btf *btf);
+void pmuext_btf_join(struct pmuext_btf *btf, const struct pmuext_btf *module, void *buffer);
+
 /* The first type with that BTF_KIND_* and name, or NULL. */
 const struct btf_type *pmuext_btf_find(const struct pmuext_btf *btf,
 				       unsigned int kind, const char *name);

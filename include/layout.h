@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Checks of what the module was compiled to expect against the BTF of the
- * running kernel. They are for a feature's start() alone: the BTF is read on
- * first use and dropped when loading ends. One that fails has put the reason
- * in the feature's status.
+ * running kernel. They are for a feature's start(): the BTF is read on first
+ * use and dropped when loading ends. After that they may be used between
+ * pmuext_load_kvm_btf() and pmuext_release_btf(), by one caller at a time. One
+ * that fails has put the reason in the feature's status.
  */
 #ifndef PMUEXT_LAYOUT_H
 #define PMUEXT_LAYOUT_H
@@ -42,7 +43,7 @@ int pmuext_check_layouts(struct pmuext_feature *feature,
 int pmuext_find_member(struct pmuext_feature *feature, const char *tag,
 		       const char *name, u32 size, u32 *offset);
 
-/* @signature is in the notation of pmuext_btf_signature(). */
+/* @signature is in the notation of pmuext_btf_signature(); a last '*' is any rest. */
 int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 			  const char *signature);
 
@@ -50,7 +51,8 @@ int pmuext_check_function(struct pmuext_feature *feature, const char *name,
 int pmuext_find_percpu(struct pmuext_feature *feature, const char *name,
 		       size_t size, void __percpu **address);
 
-/* For the core. */
+/* The kernel's BTF with KVM's own types and functions, while KVM is loaded. */
+int pmuext_load_kvm_btf(struct pmuext_feature *feature);
 void pmuext_release_btf(void);
 
 #endif /* PMUEXT_LAYOUT_H */
