@@ -10,10 +10,10 @@
  * A kprobe that is never enabled turns the name into an address. Filtering by
  * name would instead look up the symbol of every traceable function.
  */
-static int filter_function(struct pmuext_hook *hook)
+static int filter_function(struct pmuext_hook *hook, const char *function)
 {
 	struct kprobe probe = {
-		.symbol_name = hook->function,
+		.symbol_name = function,
 		.flags = KPROBE_FLAG_DISABLED,
 	};
 	unsigned long address;
@@ -28,29 +28,49 @@ static int filter_function(struct pmuext_hook *hook)
 	return ftrace_set_filter_ip(&hook->ops, address, 0, 0);
 }
 
-int pmuext_hook_prepare(struct pmuext_feature *feature,
-			struct pmuext_hook *hook)
+static int add_function(struct pmuext_feature *feature, struct pmuext_hook *hook,
+			const char *function)
 {
 	int err;
 
-	err = pmuext_check_function(feature, hook->function, hook->signature);
+	err = pmuext_check_function(feature, function, hook->signature);
 	if (err)
 		return err;
+
+	err = filter_function(hook, function);
+	if (err)
+		return pmuext_unsupported(feature,
+			"cannot hook %s: it is missing or not traceable (%pe)",
+			function, ERR_PTR(err));
+	return 0;
+}
+
+int pmuext_hook_prepare(struct pmuext_feature *feature,
+			struct pmuext_hook *hook)
+{
+	const char *const *other = hook->others;
+	int err;
 
 	/* Or kernel.ftrace_enabled=0 would silently switch the hook off. */
 	hook->ops.flags |= FTRACE_OPS_FL_PERMANENT;
 
-	err = filter_function(hook);
+	err = add_function(feature, hook, hook->function);
+	while (!err && other && *other)
+		err = add_function(feature, hook, *other++);
 	if (err)
-		return pmuext_unsupported(feature,
-			"cannot hook %s: it is missing or not traceable (%pe)",
-			hook->function, ERR_PTR(err));
-	return 0;
+		pmuext_hook_release(hook);
+	return err;
 }
 
 void pmuext_hook_release(struct pmuext_hook *hook)
 {
 	ftrace_free_filter(&hook->ops);
+
+	/* Some kernels leave the freed filter in place, for the next prepare() to find. */
+	hook->ops = (struct ftrace_ops) {
+		.func = hook->ops.func,
+		.flags = hook->ops.flags & FTRACE_OPS_FL_IPMODIFY,
+	};
 }
 
 int pmuext_hook_arm(struct pmuext_hook *hook)
@@ -66,7 +86,11 @@ void pmuext_hook_disarm(struct pmuext_hook *hook)
 static void explain_arming(struct pmuext_feature *feature,
 			   const struct pmuext_hook *hook, int err)
 {
-	if (err == -EBUSY)
+	if (err == -EBUSY && hook->ops.flags & FTRACE_OPS_FL_IPMODIFY)
+		pmuext_unsupported(feature,
+			"cannot hook %s: a livepatch or another tracer redirects it",
+			hook->function);
+	else if (err == -EBUSY)
 		pmuext_unsupported(feature,
 			"cannot hook %s while kernel.ftrace_enabled is 0",
 			hook->function);

@@ -12,14 +12,17 @@ struct pmuext_feature;
 /**
  * struct pmuext_hook - one hooked function
  * @function: its name
- * @signature: its parameters, in the notation of pmuext_btf_signature()
+ * @others: optional: more functions with the same callback, ending with NULL
+ * @signature: the parameters of each, as for pmuext_check_function()
  * @ops: set @ops.func. It runs in the context of @function, with no recursion
  *	guard, and finds the arguments with pmuext_hook_args(). With
  *	FTRACE_OPS_FL_IPMODIFY in @ops.flags, it may set the ip there to a
- *	function that is to run instead.
+ *	function that is to run instead. Such a hook must not be a feature's
+ *	first, so that a clash can be told from ftrace being off.
  */
 struct pmuext_hook {
 	const char *function;
+	const char *const *others;
 	const char *signature;
 	struct ftrace_ops ops;
 };
@@ -29,7 +32,7 @@ struct pmuext_hook {
  *
  * prepare() checks and finds the function and changes no code; release() undoes
  * it. install() prepares all of its hooks before it arms any. prepare() and
- * install() are for a feature's start(), and set its status when they fail.
+ * install() use the checks of layout.h, and set the status when they fail.
  * When disarm() or remove() returns, the callback is running on no CPU.
  */
 int pmuext_hook_prepare(struct pmuext_feature *feature,
