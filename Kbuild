@@ -3,11 +3,13 @@
 obj-m := pmuext.o
 
 pmuext-y := pmu_core.o deferred.o numbered_events.o
-pmuext-y += compat/btf.o compat/hook.o compat/layout.o
+pmuext-y += compat/btf.o compat/hook.o compat/kvm_mmu.o compat/layout.o
 pmuext-y += compat/perf_aux.o compat/task_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
 pmuext-y += pebs/dedicate.o pebs/entry.o pebs/exit.o pebs/kvm.o pebs/placement.o
 pmuext-y += pebs/plan.o pebs/revive.o pebs/stats.o
+pmuext-y += $(addprefix pebs/pinned/,ept.o fill.o guard.o hooks.o offer.o permit.o)
+pmuext-y += $(addprefix pebs/pinned/,pinned.o pmi.o step.o survey.o switch.o sysfs.o vm.o)
 pmuext-y += intel_pt.o
 pmuext-y += pt/buffer.o pt/caps.o pt/claim.o pt/config.o pt/cpus.o pt/filter.o
 pmuext-y += pt/guard.o pt/hooks.o pt/probe.o pt/sysfs.o

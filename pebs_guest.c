@@ -13,6 +13,7 @@
 #include "pebs/entry.h"
 #include "pebs/exit.h"
 #include "pebs/kvm.h"
+#include "pebs/pinned/pinned.h"
 #include "pebs/stats.h"
 #include "pmuext.h"
 #include "task_context.h"
@@ -29,6 +30,7 @@ static struct attribute *event_attrs[] = {
 	PMUEXT_EVENT(lost_unscheduled, PEBS_ENTRIES + PEBS_LOST_UNSCHEDULED),
 	PMUEXT_EVENT(lost_no_event, PEBS_ENTRIES + PEBS_LOST_NO_EVENT),
 	PMUEXT_EVENT(lost_unsupported, PEBS_ENTRIES + PEBS_LOST_UNSUPPORTED),
+	PMUEXT_EVENT(lost_unsafe_memory, PEBS_ENTRIES + PEBS_LOST_UNSAFE_MEMORY),
 
 	PMUEXT_EVENT(wanted_ns, PEBS_TIME + PEBS_WANTED),
 	PMUEXT_EVENT(active_ns, PEBS_TIME + PEBS_ACTIVE),
@@ -37,6 +39,7 @@ static struct attribute *event_attrs[] = {
 	PMUEXT_EVENT(lost_unscheduled_ns, PEBS_TIME + PEBS_LOST_UNSCHEDULED),
 	PMUEXT_EVENT(lost_no_event_ns, PEBS_TIME + PEBS_LOST_NO_EVENT),
 	PMUEXT_EVENT(lost_unsupported_ns, PEBS_TIME + PEBS_LOST_UNSUPPORTED),
+	PMUEXT_EVENT(lost_unsafe_memory_ns, PEBS_TIME + PEBS_LOST_UNSAFE_MEMORY),
 
 	PMUEXT_EVENT(placed, PEBS_DECISIONS + PEBS_PLACED),
 	PMUEXT_EVENT(host_moved, PEBS_DECISIONS + PEBS_HOST_MOVED),
@@ -207,7 +210,13 @@ static struct attribute *feature_attrs[] = {
 	&mode_attr.attr,
 	NULL
 };
-ATTRIBUTE_GROUPS(feature);
+
+static const struct attribute_group feature_group = {
+	.attrs = feature_attrs,
+};
+
+/* The second is pinned_group, where it applies. Not every kernel can hide a directory. */
+static const struct attribute_group *feature_groups[] = { &feature_group, NULL, NULL };
 
 static int check_cpu(struct pmuext_feature *feature)
 {
@@ -225,11 +234,14 @@ static int check_cpu(struct pmuext_feature *feature)
 	if (!boot_cpu_has(X86_FEATURE_PEBS) || !pmu.version)
 		return pmuext_unsupported(feature, "this CPU has no PEBS");
 
+	if (!pmu.pebs_ept)
+		return pinned_choose(feature);
+
 	/*
 	 * A lower version on such a model is a virtual PMU. The kernel takes
 	 * its PEBS to leak into guests, and turns it off at every VM entry.
 	 */
-	if (!pmu.pebs_ept || pmu.version < 5)
+	if (pmu.version < 5)
 		return pmuext_unsupported(feature,
 			"this kernel offers guests no PEBS on this CPU");
 	return 0;
@@ -264,16 +276,24 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_exit;
 
+	err = pinned_start(feature);
+	if (err)
+		goto stop_dedicate;
+
 	err = perf_pmu_register(&pebs_guest_pmu, feature->name, -1);
 	if (err) {
 		pmuext_unsupported(feature, "cannot register its PMU (%pe)",
 				   ERR_PTR(err));
-		goto stop_dedicate;
+		goto stop_pinned;
 	}
 
+	if (pinned_mode)
+		feature_groups[1] = &pinned_group;
 	pebs_dedicate_set(true);
 	return 0;
 
+stop_pinned:
+	pinned_stop();
 stop_dedicate:
 	pebs_dedicate_stop();
 stop_exit:
@@ -288,6 +308,7 @@ stop_kvm:
 static void pebs_guest_feature_stop(void)
 {
 	pmuext_unregister_pmu(&pebs_guest_pmu);
+	pinned_stop();
 	pebs_dedicate_stop();
 	pebs_exit_stop();
 	pebs_entry_stop();

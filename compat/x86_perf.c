@@ -18,6 +18,7 @@ static const struct pmuext_member cpu_events_members[] = {
 	PMUEXT_MEMBER(x86_cpu_events, n_events),
 	PMUEXT_MEMBER(x86_cpu_events, event_list),
 	PMUEXT_MEMBER(x86_cpu_events, event_constraint),
+	PMUEXT_MEMBER(x86_cpu_events, ds),
 	PMUEXT_MEMBER(x86_cpu_events, pebs_enabled),
 	{}
 };

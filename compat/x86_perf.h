@@ -35,7 +35,9 @@ struct x86_cpu_events {
 	/* In the order of scheduling. */
 	struct perf_event *event_list[X86_PMC_IDX_MAX];
 	struct x86_constraint *event_constraint[X86_PMC_IDX_MAX];
-	u8 unused_3[40];
+	u8 unused_3[16];
+	struct debug_store *ds;
+	u8 unused_4[16];
 	u64 pebs_enabled;
 };
 

@@ -58,7 +58,7 @@ static bool dedicating __read_mostly;
 static bool has_guest_pebs(const struct x86_cpu_events *cpuc, unsigned int n)
 {
 	while (n--)
-		if (pebs_kvm_counter(cpuc->event_list[n]))
+		if (pebs_kvm_claimant(cpuc->event_list[n]))
 			return true;
 	return false;
 }
@@ -191,7 +191,7 @@ static void request_counter(struct perf_event *event, int counter)
 
 static noinline void prepare_add(struct perf_event *event)
 {
-	const struct kvm_pmc *pmc = pebs_kvm_counter(event);
+	const struct kvm_pmc *pmc = pebs_kvm_claimant(event);
 
 	if (!pmc || !READ_ONCE(dedicating))
 		return;
@@ -319,15 +319,20 @@ static struct pmuext_hook hooks[] = {
 	},
 };
 
+/* Events that are off the hardware will pass on_pebs_add(). */
+void pebs_dedicate_repair(void)
+{
+	if (!READ_ONCE(dedicating))
+		return;
+
+	on_each_cpu(repair_this_cpu, NULL, true);
+	pebs_revive_all_later();
+}
+
 void pebs_dedicate_set(bool on)
 {
 	WRITE_ONCE(dedicating, on);
-
-	/* Events that are off the hardware will pass on_pebs_add(). */
-	if (on) {
-		on_each_cpu(repair_this_cpu, NULL, true);
-		pebs_revive_all_later();
-	}
+	pebs_dedicate_repair();
 }
 
 bool pebs_dedicate_is_on(void)

@@ -11,6 +11,8 @@ struct pmuext_feature;
 int pebs_dedicate_start(struct pmuext_feature *feature);
 void pebs_dedicate_stop(void);
 
+/* Looks again at every guest event, for when more of them may claim their counters. */
+void pebs_dedicate_repair(void);
 void pebs_dedicate_set(bool on);
 bool pebs_dedicate_is_on(void);
 

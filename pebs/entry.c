@@ -7,6 +7,7 @@
  * from the same facts. KVM calls it with IRQs off, on the vCPU's thread, just
  * after it has brought host_cross_mapped_mask up to date.
  */
+#include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 
@@ -152,6 +153,19 @@ static __always_inline bool count_all_active(const struct kvm_pmu *pmu,
 	return true;
 }
 
+/* Returns whether all are lost for a cause that only a pinned guest can have. */
+static noinline bool count_all_refused(const struct kvm_pmu *pmu, u64 wanted)
+{
+	enum pebs_outcome verdict = pinned_verdict(pmu);
+
+	if (verdict == PEBS_ACTIVE)
+		return false;
+
+	for (; wanted; wanted &= wanted - 1)
+		pebs_stats_count(verdict, !!enabled_counter(pmu, __ffs64(wanted)));
+	return true;
+}
+
 static void notrace on_vm_entry(unsigned long ip, unsigned long parent_ip,
 				struct ftrace_ops *ops,
 				struct ftrace_regs *fregs)
@@ -159,11 +173,15 @@ static void notrace on_vm_entry(unsigned long ip, unsigned long parent_ip,
 	const struct kvm_pmu *pmu = (void *)pmuext_hook_args(fregs)->si;
 	u64 wanted = pmu ? pmu->pebs_enable & pmu->global_ctrl : 0;
 
+	if (unlikely(pinned_mode) && within_module_core(parent_ip, THIS_MODULE))
+		return;	/* KVM's own call has been counted */
+
 	pebs_stats_begin_stay();
 	if (!wanted)
 		return;
 
-	if (!count_all_active(pmu, wanted))
+	if (!(unlikely(pinned_mode) && count_all_refused(pmu, wanted)) &&
+	    !count_all_active(pmu, wanted))
 		count_each(pmu, wanted);
 	pebs_stats_start_clock();
 }

@@ -6,6 +6,8 @@
 #include <linux/kvm_host.h>
 #include <linux/perf_event.h>
 
+#include "pinned/pinned.h"
+
 struct pmuext_feature;
 
 int pebs_kvm_start(struct pmuext_feature *feature);
@@ -26,6 +28,19 @@ static inline struct kvm_pmc *pebs_kvm_counter(const struct perf_event *event)
 	    !event->attr.exclude_host || !pebs_kvm_owns(event))
 		return NULL;
 	return event->overflow_handler_context;
+}
+
+/* Likewise, but only for a guest that may have PEBS, and so may have others moved. */
+static inline struct kvm_pmc *pebs_kvm_claimant(const struct perf_event *event)
+{
+	struct kvm_pmc *pmc = pebs_kvm_counter(event);
+
+	return pmc && (!pinned_mode || pinned_is_allowed(pmc->vcpu)) ? pmc : NULL;
+}
+
+static __always_inline const struct kvm_vcpu *pebs_kvm_vcpu(const struct kvm_pmu *pmu)
+{
+	return (const void *)pmu - offsetof(struct kvm_vcpu, arch.pmu);
 }
 
 /* Did KVM find a conflict over this counter at the last VM entry? */

@@ -15,7 +15,7 @@ void pebs_plan_init(void)
 	struct x86_pmu_capability pmu;
 
 	perf_get_x86_pmu_capability(&pmu);
-	parking = BIT_ULL(pmu.num_counters_gp) - 1;
+	parking = pinned_mode ? pinned_parking() : BIT_ULL(pmu.num_counters_gp) - 1;
 }
 
 /*
@@ -33,7 +33,7 @@ bool pebs_plan_make(struct pebs_plan *plan, const struct x86_cpu_events *cpuc,
 
 	for (i = 0; i < count; i++) {
 		const struct perf_event *event = cpuc->event_list[i];
-		const struct kvm_pmc *pmc = pebs_kvm_counter(event);
+		const struct kvm_pmc *pmc = pebs_kvm_claimant(event);
 
 		claims[i] = (struct pebs_claim) {
 			.allowed = cpuc->event_constraint[i]->idxmsk64,
