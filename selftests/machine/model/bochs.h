@@ -5,7 +5,7 @@
 
 #include "types.h"
 
-/* In the order of their encoding, which is also that of a PEBS record. */
+/* In the order of their encoding, which is also that of an adaptive record. */
 enum gpr {
 	RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
 	R8, R9, R10, R11, R12, R13, R14, R15,

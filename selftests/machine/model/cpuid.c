@@ -5,11 +5,11 @@
 #include "../call.h"
 #include "amd.h"
 #include "cpuid.h"
+#include "generation.h"
 #include "hypercall.h"
 #include "value.h"
 
-#define SIGNATURE_ICE_LAKE_SERVER	0x606a6
-#define SIGNATURE_ALDER_LAKE		0x90672
+#define SIGNATURE_ALDER_LAKE	0x90672
 
 #define LEAF_TOPOLOGY		0x0b
 #define LEAF_FREQUENCY		0x16
@@ -28,6 +28,7 @@
 #define LEAF7_EBX_FAST_MOVSB	BIT(9)
 #define LEAF7_EBX_TRACE		BIT(25)
 #define LEAF7_EDX_HYBRID	BIT(15)
+#define LEAF10_EDX_NO_ANY_THREAD BIT(15)
 #define LEAF13_EAX_XSAVEOPT	BIT(0)
 
 /* CPU 0 is a big core and CPU 1 a small one, in name only. */
@@ -35,7 +36,7 @@ static u64 hybrid;
 
 static void identity(struct cpu *cpu, struct cpuid_regs *regs)
 {
-	regs->eax = hybrid ? SIGNATURE_ALDER_LAKE : SIGNATURE_ICE_LAKE_SERVER;
+	regs->eax = hybrid ? SIGNATURE_ALDER_LAKE : generation.signature;
 	regs->ebx = cpu->index << 24 | MAX_CPUS << 16 | (u16)regs->ebx;
 	regs->ecx |= LEAF1_ECX_DTES64 | LEAF1_ECX_PDCM;
 	regs->edx |= LEAF1_EDX_DS;
@@ -67,14 +68,15 @@ static void topology(struct cpu *cpu, u32 level, struct cpuid_regs *regs)
 
 static void perfmon(struct cpuid_regs *regs)
 {
-	const u32 version = 5, architectural_events = 8, no_any_thread = BIT(15);
-
 	*regs = (struct cpuid_regs){
-		.eax = architectural_events << 24 | COUNTER_WIDTH << 16 |
-		       NR_GENERAL << 8 | version,
-		.ecx = BIT(NR_FIXED) - 1,
-		.edx = no_any_thread | COUNTER_WIDTH << 5 | NR_FIXED,
+		.eax = generation.architectural_events << 24 | COUNTER_WIDTH << 16 |
+		       generation.nr_general << 8 | generation.perfmon_version,
+		.edx = COUNTER_WIDTH << 5 | generation.nr_fixed,
 	};
+	if (generation.perfmon_version >= 5)
+		regs->ecx = BIT(generation.nr_fixed) - 1;
+	if (!generation.any_thread)
+		regs->edx |= LEAF10_EDX_NO_ANY_THREAD;
 }
 
 static void brand(u32 part, struct cpuid_regs *regs)

@@ -1,24 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PEBS format 4: adaptive records, written through paging and EPT. */
+/* PEBS: its registers, and the writing of records through paging and EPT. */
+#include "generation.h"
 #include "job.h"
 #include "msr.h"
+#include "pebs_record.h"
 #include "value.h"
 #include "vmx.h"
 
-#define CFG_MEMORY		BIT(0)
-#define CFG_REGISTERS		BIT(1)
-#define CFG_XMM			BIT(2)
-#define CFG_LBR			BIT(3)
-#define CFG_LBR_ENTRIES(cfg)	(FIELD(cfg, 31, 24) + 1)
 #define CFG_VALID		(GENMASK(3, 0) | GENMASK(31, 24))
-
-/* The sizes of the groups, in words. */
-#define BASIC_WORDS		4
-#define MEMORY_WORDS		4
-#define REGISTER_WORDS		(2 + NR_GPRS)
-#define XMM_WORDS		32
-#define LBR_WORDS		3
-#define MAX_LBR_ENTRIES		32
 
 struct debug_store {
 	u64 branch_trace[4];
@@ -29,44 +18,11 @@ struct debug_store {
 	u64 reset[NR_GENERAL + NR_FIXED];
 };
 
-struct record {
-	u64 words[BASIC_WORDS + MEMORY_WORDS + REGISTER_WORDS + XMM_WORDS +
-		  LBR_WORDS * MAX_LBR_ENTRIES];
-	u32 size;
-};
-
-/* Latencies, vector registers and branch records are left as zeroes. */
-static void fill_record(struct cpu *cpu, u64 counters, struct record *record)
+/* The area ends with the reset value of the last counter that has PEBS. */
+static u32 debug_store_size(void)
 {
-	u64 *next = record->words + BASIC_WORDS, cfg = 0;
-	int bit;
-
-	for_each_bit(bit, counters) {
-		if (cpu->pmu.counters[bit].adaptive)
-			cfg = cpu->pmu.pebs.data_cfg;
-	}
-
-	if (cfg & CFG_MEMORY) {
-		if (cpu->step.flags & (STEP_LOAD | STEP_STORE))
-			*next = cpu->step.data_address;
-		next += MEMORY_WORDS;
-	}
-	if (cfg & CFG_REGISTERS) {
-		*next++ = bochs_flags(&cpu->hw);
-		*next++ = *cpu->hw.rip;
-		for (int i = 0; i < NR_GPRS; i++)
-			*next++ = *cpu->hw.gpr[i];
-	}
-	if (cfg & CFG_XMM)
-		next += XMM_WORDS;
-	if (cfg & CFG_LBR)
-		next += LBR_WORDS * min(CFG_LBR_ENTRIES(cfg), MAX_LBR_ENTRIES);
-
-	record->size = (next - record->words) * sizeof(*next);
-	record->words[0] = (u64)record->size << 48 | cfg;
-	record->words[1] = cpu->step.ip;
-	record->words[2] = counters;
-	record->words[3] = bochs_tsc(&cpu->hw);
+	return offsetof(struct debug_store, reset) +
+	       __builtin_popcountll(generation.pebs_counters) * sizeof(u64);
 }
 
 /* A guest that leaves its own area unmapped takes a page fault instead. */
@@ -96,7 +52,7 @@ static void append_record(struct cpu *cpu, u64 counters, struct debug_store *ds)
 	struct pebs *pebs = &cpu->pmu.pebs;
 	struct record record = {};
 
-	fill_record(cpu, counters, &record);
+	pebs_fill_record(cpu, counters, &record);
 	if (ds->index < ds->base || ds->index + record.size > ds->end)
 		return;
 
@@ -122,10 +78,10 @@ noinline void pebs_take_record(struct cpu *cpu, u64 counters)
 	int bit;
 
 	check_owner(cpu);
-	check_mapped(cpu, pmu->pebs.ds_area, sizeof(ds));
+	check_mapped(cpu, pmu->pebs.ds_area, debug_store_size());
 
 	pmu->pebs.writing = true;
-	bochs_linear_read(&cpu->hw, pmu->pebs.ds_area, &ds, sizeof(ds));
+	bochs_linear_read(&cpu->hw, pmu->pebs.ds_area, &ds, debug_store_size());
 	append_record(cpu, counters, &ds);
 	pmu->pebs.writing = false;
 
@@ -153,7 +109,7 @@ static bool read_enable(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_enable(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~ALL_COUNTERS)
+	if (value & ~(generation.pebs_counters | generation.pebs_latency_bits))
 		return false;
 
 	cpu->pmu.pebs.enable = value;
@@ -164,12 +120,12 @@ static bool write_enable(struct cpu *cpu, u32 index, u64 value)
 static bool read_data_cfg(struct cpu *cpu, u32 index, u64 *value)
 {
 	*value = cpu->pmu.pebs.data_cfg;
-	return true;
+	return generation.adaptive;
 }
 
 static bool write_data_cfg(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~CFG_VALID)
+	if (!generation.adaptive || value & ~CFG_VALID)
 		return false;
 
 	cpu->pmu.pebs.data_cfg = value;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting, overflow and the performance-monitoring interrupt. */
+#include "generation.h"
 #include "job.h"
 #include "value.h"
 #include "vmx.h"
@@ -51,7 +52,7 @@ static void overflow(struct cpu *cpu, int bit)
 	struct pmu *pmu = &cpu->pmu;
 
 	pmu->counters[bit].value &= COUNTER_MASK;
-	if (pmu->pebs.enable & BIT(bit)) {
+	if (pmu->pebs.enable & generation.pebs_counters & BIT(bit)) {
 		pmu->pebs.armed |= BIT(bit);
 		return;
 	}
@@ -96,9 +97,9 @@ void pmu_rdpmc(struct cpu *cpu)
 		bochs_general_protection(&cpu->hw);
 	vmx_check_rdpmc(cpu);
 
-	if (index - RDPMC_FIXED < NR_FIXED)
+	if (index - RDPMC_FIXED < generation.nr_fixed)
 		index += FIRST_FIXED - RDPMC_FIXED;
-	else if (index >= NR_GENERAL)
+	else if (index >= generation.nr_general)
 		bochs_general_protection(&cpu->hw);
 
 	value = cpu->pmu.counters[index].value;

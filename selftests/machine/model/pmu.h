@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The core PMU of an Ice Lake server: perfmon version 5. */
+/* The core PMU of an Intel server. */
 #ifndef MODEL_PMU_H
 #define MODEL_PMU_H
 
 #include "types.h"
 
+/* The most that any generation has. */
 #define NR_GENERAL		8
 #define NR_FIXED		4
 /* Counters are numbered by their bit in GLOBAL_CTRL. */

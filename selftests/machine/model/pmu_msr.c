@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The core PMU's registers.  A reserved bit gives #GP. */
+#include "generation.h"
 #include "msr.h"
 #include "value.h"
 
@@ -10,17 +11,18 @@
 #define SELECT_ADAPTIVE		BIT(34)
 /* The code, the unit mask, and the qualifiers: edge, invert and threshold. */
 #define SELECT_EVENT		(GENMASK(15, 0) | BIT(18) | GENMASK(31, 23))
-#define SELECT_VALID		(GENMASK(31, 0) | SELECT_ADAPTIVE)
+#define SELECT_VALID		GENMASK(31, 0)
+/* True of every cycle.  It is how a CPU whose cycles lack PEBS samples them. */
+#define SELECT_FEWER_THAN_16	(16 << 24 | BIT(23))
 
 /* Shifted left by four bits for each counter. */
 #define FIXED_KERNEL		BIT(0)
 #define FIXED_USER		BIT(1)
+#define FIXED_ANY_THREAD	BIT(2)
 #define FIXED_INTERRUPT		BIT(3)
 #define FIXED_ADAPTIVE		BIT(32)
-#define FIXED_VALID		((FIXED_KERNEL | FIXED_USER | FIXED_INTERRUPT | \
-				  FIXED_ADAPTIVE) * 0x1111)
 
-#define STATUS_VALID		(ALL_COUNTERS | BIT(55) | GENMASK(63, 58))
+#define STATUS_FLAGS		(BIT(55) | GENMASK(63, 58))
 
 /* LBR, single-step on branches, and freezing the LBRs at a PMI. */
 #define DEBUGCTL_VALID		(BIT(0) | BIT(1) | BIT(11))
@@ -43,10 +45,13 @@ static enum event_id general_event(u64 select)
 		return EVENT_INSTRUCTIONS;
 	case 0x003c:
 		return EVENT_CYCLES;
+	case 0x00c0 | SELECT_FEWER_THAN_16:
+	case 0x01c0 | SELECT_FEWER_THAN_16:
+		return generation.adaptive ? EVENT_NONE : EVENT_CYCLES;
 	case 0x013c:
 		return EVENT_REF_CYCLES;
 	case 0x01a4:
-		return EVENT_SLOTS;
+		return generation.architectural_events > 7 ? EVENT_SLOTS : EVENT_NONE;
 	case 0x00c4:
 		return EVENT_BRANCHES;
 	case 0x81d0:
@@ -83,7 +88,7 @@ static void enable_counter(struct cpu *cpu, int bit, bool enable)
 static bool read_select(struct cpu *cpu, u32 index, u64 *value)
 {
 	*value = cpu->pmu.event_select[index];
-	return true;
+	return index < generation.nr_general;
 }
 
 void pmu_select(struct cpu *cpu, u32 index, u64 select, enum event_id event)
@@ -101,7 +106,9 @@ void pmu_select(struct cpu *cpu, u32 index, u64 select, enum event_id event)
 
 static bool write_select(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~SELECT_VALID)
+	u64 valid = SELECT_VALID | (generation.adaptive ? SELECT_ADAPTIVE : 0);
+
+	if (index >= generation.nr_general || value & ~valid)
 		return false;
 
 	pmu_select(cpu, index, value, general_event(value));
@@ -114,13 +121,26 @@ static bool read_fixed_ctrl(struct cpu *cpu, u32 index, u64 *value)
 	return true;
 }
 
+static u64 valid_fixed_ctrl(void)
+{
+	u64 each = FIXED_KERNEL | FIXED_USER | FIXED_INTERRUPT, valid = 0;
+
+	if (generation.any_thread)
+		each |= FIXED_ANY_THREAD;
+	if (generation.adaptive)
+		each |= FIXED_ADAPTIVE;
+	for (u32 i = 0; i < generation.nr_fixed; i++)
+		valid |= each << 4 * i;
+	return valid;
+}
+
 static bool write_fixed_ctrl(struct cpu *cpu, u32 index, u64 value)
 {
 	static const enum event_id fixed_events[NR_FIXED] = {
 		EVENT_INSTRUCTIONS, EVENT_CYCLES, EVENT_REF_CYCLES, EVENT_SLOTS,
 	};
 
-	if (value & ~FIXED_VALID)
+	if (value & ~valid_fixed_ctrl())
 		return false;
 
 	cpu->pmu.fixed_ctrl = value;
@@ -140,12 +160,12 @@ static bool write_fixed_ctrl(struct cpu *cpu, u32 index, u64 value)
 static bool read_counter(struct cpu *cpu, u32 bit, u64 *value)
 {
 	*value = cpu->pmu.counters[bit].value;
-	return true;
+	return generation_counters() & BIT(bit);
 }
 
 static bool write_counter(struct cpu *cpu, u32 bit, u64 value)
 {
-	if (value & ~COUNTER_MASK)
+	if (!(generation_counters() & BIT(bit)) || value & ~COUNTER_MASK)
 		return false;
 
 	cpu->pmu.counters[bit].value = value;
@@ -183,7 +203,7 @@ static bool read_global_ctrl(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_global_ctrl(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~(ALL_COUNTERS | extra_global_bits))
+	if (value & ~(generation_counters() | extra_global_bits))
 		return false;
 
 	pmu_set_global_ctrl(cpu, value);
@@ -198,7 +218,7 @@ static bool read_status_reset(struct cpu *cpu, u32 index, u64 *value)
 
 static bool write_status_reset(struct cpu *cpu, u32 index, u64 value)
 {
-	if (value & ~(STATUS_VALID | extra_global_bits))
+	if (value & ~(generation_counters() | STATUS_FLAGS | extra_global_bits))
 		return false;
 
 	cpu->pmu.global_status &= ~value;
@@ -222,9 +242,12 @@ static bool write_debugctl(struct cpu *cpu, u32 index, u64 value)
 
 static bool read_capabilities(struct cpu *cpu, u32 index, u64 *value)
 {
-	*value = CAP_PEBS_TRAP | CAP_PEBS_REGISTERS | CAP_PEBS_FORMAT(4) |
-		 CAP_FULL_WIDTH_WRITES | CAP_PEBS_BASELINE |
+	*value = CAP_PEBS_TRAP | CAP_PEBS_REGISTERS | CAP_FULL_WIDTH_WRITES |
 		 (cpu->smm.no_freeze ? 0 : CAP_FREEZE_IN_SMM);
+	if (generation.adaptive)
+		*value |= CAP_PEBS_FORMAT(4) | CAP_PEBS_BASELINE;
+	else
+		*value |= CAP_PEBS_FORMAT(3);
 	return true;
 }
 

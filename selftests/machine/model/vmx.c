@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "generation.h"
 #include "job.h"
 #include "value.h"
 #include "vmx.h"
@@ -82,7 +83,7 @@ static void load_global_ctrl(struct cpu *cpu, u32 field)
 {
 	u64 value = bochs_vmcs_read64(&cpu->hw, field);
 
-	if (value & ~ALL_COUNTERS)
+	if (value & ~generation_counters())
 		job_fail("CPU %d: reserved bits in the VMCS's GLOBAL_CTRL, %#lx",
 			 cpu->index, value);
 	pmu_set_global_ctrl(cpu, value);
