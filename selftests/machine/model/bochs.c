@@ -136,6 +136,7 @@ void bochs_cpu_attach(struct bochs_cpu *hw, int index)
 	hw->cr0 = variable(cpu, "CR0");
 	hw->cr3 = variable(cpu, "CR3");
 	hw->cr4 = variable(cpu, "CR4");
+	hw->efer = variable(cpu, "MSR.EFER");
 	hw->code_64 = variable(cpu, "CS.l");
 	hw->code_32 = variable(cpu, "CS.d_b");
 	hw->in_smm = variable(cpu, "in_smm");

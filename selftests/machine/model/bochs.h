@@ -21,6 +21,7 @@ struct bochs_cpu {
 	u32 *cr0;
 	u64 *cr3;
 	u32 *cr4;
+	u32 *efer;
 	bool *code_64;
 	bool *code_32;
 	u32 *lvtpc;

@@ -3,11 +3,13 @@
 #include "generation.h"
 #include "job.h"
 #include "msr.h"
+#include "pebs_fragile.h"
 #include "pebs_record.h"
 #include "value.h"
 #include "vmx.h"
 
 #define CFG_VALID		(GENMASK(3, 0) | GENMASK(31, 24))
+#define WRMSR_LENGTH		2
 
 struct debug_store {
 	u64 branch_trace[4];
@@ -44,12 +46,15 @@ static void check_owner(struct cpu *cpu)
 		job_fail("CPU %d: a %s's PEBS record goes through the %s's DS area",
 			 cpu->index, cpu->in_guest ? "guest" : "host",
 			 cpu->in_guest ? "host" : "guest");
+	if (!cpu->in_guest)
+		pebs_fragile_host_record(cpu);
 }
 
 /* Only the last write moves the index, so a fault leaves no half record. */
 static void append_record(struct cpu *cpu, u64 counters, struct debug_store *ds)
 {
 	struct pebs *pebs = &cpu->pmu.pebs;
+	u64 index_address = pebs->ds_area + offsetof(struct debug_store, index);
 	struct record record = {};
 
 	pebs_fill_record(cpu, counters, &record);
@@ -57,10 +62,11 @@ static void append_record(struct cpu *cpu, u64 counters, struct debug_store *ds)
 		return;
 
 	check_mapped(cpu, ds->index, record.size);
+	pebs_fragile_access(cpu, PEBS_WRITE_RECORD, ds->index, record.size);
+	pebs_fragile_access(cpu, PEBS_WRITE_INDEX, index_address, sizeof(ds->index));
 	bochs_linear_write(&cpu->hw, ds->index, record.words, record.size);
 	ds->index += record.size;
-	bochs_linear_write(&cpu->hw, pebs->ds_area + offsetof(struct debug_store, index),
-			   &ds->index, sizeof(ds->index));
+	bochs_linear_write(&cpu->hw, index_address, &ds->index, sizeof(ds->index));
 
 	pebs->records++;
 	pebs->guest_records += cpu->in_guest;
@@ -79,6 +85,7 @@ noinline void pebs_take_record(struct cpu *cpu, u64 counters)
 
 	check_owner(cpu);
 	check_mapped(cpu, pmu->pebs.ds_area, debug_store_size());
+	pebs_fragile_access(cpu, PEBS_READ_DS_AREA, pmu->pebs.ds_area, debug_store_size());
 
 	pmu->pebs.writing = true;
 	bochs_linear_read(&cpu->hw, pmu->pebs.ds_area, &ds, debug_store_size());
@@ -138,6 +145,12 @@ static bool read_ds_area(struct cpu *cpu, u32 index, u64 *value)
 	return true;
 }
 
+/* A VM entry or exit has already jumped away when it loads its list of MSRs. */
+static bool host_runs_wrmsr(struct cpu *cpu)
+{
+	return cpu->step.place != IN_GUEST && *cpu->hw.rip == cpu->step.ip + WRMSR_LENGTH;
+}
+
 /* A VM entry writes through here too, and then claims the area for its guest. */
 static bool write_ds_area(struct cpu *cpu, u32 index, u64 value)
 {
@@ -146,6 +159,8 @@ static bool write_ds_area(struct cpu *cpu, u32 index, u64 value)
 
 	cpu->pmu.pebs.ds_area = value;
 	cpu->pmu.pebs.ds_area_is_guests = cpu->in_guest;
+	if (host_runs_wrmsr(cpu))
+		cpu->pmu.pebs.host_ds_area = value;
 	return true;
 }
 
@@ -156,6 +171,7 @@ MSR_TABLE = {
 };
 
 VALUE_TABLE = {
+	CPU_TRUTH("pebs.ds_area", pmu.pebs.ds_area),
 	CPU_TRUTH("pebs.records", pmu.pebs.records),
 	CPU_TRUTH("pebs.guest_records", pmu.pebs.guest_records),
 	CPU_TRUTH("pebs.ept_violations", pmu.pebs.ept_violations),

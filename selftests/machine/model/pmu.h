@@ -56,6 +56,8 @@ struct pebs {
 	u64 enable;
 	u64 data_cfg;
 	u64 ds_area;
+	/* What the host last put there by WRMSR. */
+	u64 host_ds_area;
 	/* DS_AREA was last set by a VM entry. */
 	bool ds_area_is_guests;
 	/* Counters that have overflowed and still owe a record. */

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "generation.h"
 #include "job.h"
+#include "pebs_fragile.h"
 #include "value.h"
 #include "vmx.h"
 
 #define VMCS_ENTRY_MSR_LIST		0x200a
+#define VMCS_EPT_POINTER		0x201a
 #define VMCS_GUEST_DEBUGCTL		0x2802
 #define VMCS_GUEST_GLOBAL_CTRL		0x2808
 #define VMCS_HOST_GLOBAL_CTRL		0x2c04
@@ -12,8 +14,11 @@
 #define VMCS_EXIT_CONTROLS		0x400c
 #define VMCS_ENTRY_CONTROLS		0x4012
 #define VMCS_ENTRY_MSR_COUNT		0x4014
+#define VMCS_SECONDARY_CONTROLS		0x401e
 
 #define PROCESSOR_RDPMC_EXITS		BIT(11)
+#define PROCESSOR_HAS_SECONDARY		BIT(31)
+#define SECONDARY_EPT			BIT(1)
 #define EXIT_LOADS_GLOBAL_CTRL		BIT(12)
 #define ENTRY_LOADS_DEBUGCTL		BIT(2)
 #define ENTRY_LOADS_GLOBAL_CTRL		BIT(13)
@@ -64,6 +69,14 @@ bool vmx_guest_chose_ds_area(struct cpu *cpu)
 	return request && request->address == cpu->pmu.pebs.ds_area;
 }
 
+u64 vmx_ept_pointer(struct cpu *cpu)
+{
+	if (bochs_vmcs_read32(&cpu->hw, VMCS_PROCESSOR_CONTROLS) & PROCESSOR_HAS_SECONDARY &&
+	    bochs_vmcs_read32(&cpu->hw, VMCS_SECONDARY_CONTROLS) & SECONDARY_EPT)
+		return bochs_vmcs_read64(&cpu->hw, VMCS_EPT_POINTER);
+	return 0;
+}
+
 static bool entry_loads_msr(struct cpu *cpu, u32 number)
 {
 	u64 list = bochs_vmcs_read64(&cpu->hw, VMCS_ENTRY_MSR_LIST);
@@ -112,6 +125,8 @@ void vmx_exit(struct cpu *cpu, u32 reason)
 
 	cpu->in_guest = false;
 	cpu->vm_exits++;
+	if (pebs->writing)
+		pebs_fragile_vm_exit(cpu, reason);
 	pebs->ept_violations += pebs->writing && reason == REASON_EPT_VIOLATION;
 	pebs->writing = false;
 	if (reason == REASON_WRMSR && (u32)*cpu->hw.gpr[RCX] == MSR_DS_AREA)

@@ -14,6 +14,8 @@ void vmx_exit(struct cpu *cpu, u32 reason);
 /* Does not return if the hypervisor intercepts RDPMC. */
 void vmx_check_rdpmc(struct cpu *cpu);
 bool vmx_guest_chose_ds_area(struct cpu *cpu);
+/* Of the guest that is running, or 0 if it has no EPT. */
+u64 vmx_ept_pointer(struct cpu *cpu);
 void vmx_amend_misc(struct cpu *cpu);
 
 #endif /* MODEL_VMX_H */
