@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The core PMU, as the in-tree driver finds it. */
+/* counters [GENERAL]: the core PMU, with so many general counters, under the in-tree driver. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -44,7 +44,7 @@ static void test_count(const char *truth, uint64_t config, uint64_t per_round)
 		    truth, counted, model, per_round * ROUNDS);
 }
 
-static void test_all_general_counters(void)
+static void test_all_general_counters(int general)
 {
 	struct perf_event_attr attr = user_attr(EVENT_BRANCHES);
 	struct event_count count;
@@ -59,7 +59,8 @@ static void test_all_general_counters(void)
 			   count.value >= LOOP_BRANCHES * ROUNDS;
 		close(fds[i]);
 	}
-	ktap_result(running == 8, "8 of 9 pinned events get a counter: %d", running);
+	ktap_result(running == general, "%d of 9 pinned events get a counter: %d",
+		    general, running);
 }
 
 /* How many samples of the loop's load name the load itself, and in all. */
@@ -144,7 +145,7 @@ static void test_strictness(void)
 	close(fd);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	if (!machine_present())
 		ktap_skip_all("needs the emulated machine");
@@ -157,7 +158,7 @@ int main(void)
 	test_count("user.branches", EVENT_BRANCHES, LOOP_BRANCHES);
 	test_count("user.loads", EVENT_LOADS, LOOP_LOADS);
 	test_count("user.stores", EVENT_STORES, LOOP_STORES);
-	test_all_general_counters();
+	test_all_general_counters(argc > 1 ? atoi(argv[1]) : 8);
 	test_sampling();
 	test_strictness();
 	ktap_finish();
