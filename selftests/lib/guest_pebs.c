@@ -5,14 +5,54 @@
 
 #define COUNTER_MASK		((1ULL << 48) - 1)
 #define RECORD_SIZE_SHIFT	48
+#define PEBS_FORMAT(caps)	((caps) >> 8 & 0xf)
 
-/* KVM does not offer the adaptive groups that could follow. */
+/* Format 4.  KVM does not offer the adaptive groups that could follow. */
 struct basic_record {
 	uint64_t format_and_size;
 	uint64_t eventing_ip;
 	uint64_t counters;
 	uint64_t tsc;
 };
+
+struct format_3_record {
+	uint64_t flags_ip_and_registers[18];
+	uint64_t counters;
+	uint64_t address_source_and_latency[3];
+	uint64_t eventing_ip;
+	uint64_t transaction;
+	uint64_t tsc;
+};
+
+/* What both formats tell. */
+struct record {
+	uint64_t size;
+	uint64_t eventing_ip;
+	uint64_t counters;
+};
+
+/*
+ * Noted when a guest is prepared, because KVM answers no question about a vCPU
+ * while it runs.  All guests have the same format, which is the host's.
+ */
+static bool format_3;
+
+static size_t record_size(void)
+{
+	return format_3 ? sizeof(struct format_3_record) : sizeof(struct basic_record);
+}
+
+static struct record read_record(const struct vcpu *vcpu, unsigned int number)
+{
+	const void *start = vcpu->vm->memory + vcpu->buffer + number * record_size();
+	const struct format_3_record *fixed = start;
+	const struct basic_record *basic = start;
+
+	if (format_3)
+		return (struct record){ sizeof(*fixed), fixed->eventing_ip, fixed->counters };
+	return (struct record){ basic->format_and_size >> RECORD_SIZE_SHIFT,
+				basic->eventing_ip, basic->counters };
+}
 
 uint64_t guest_pebs_counters(const struct guest_pebs *pebs)
 {
@@ -26,7 +66,7 @@ uint64_t guest_pebs_counters(const struct guest_pebs *pebs)
 
 static void prepare_buffer(struct vcpu *vcpu, const struct guest_pebs *pebs)
 {
-	uint64_t step = pebs->records_per_pmi * sizeof(struct basic_record);
+	uint64_t step = pebs->records_per_pmi * record_size();
 	uint64_t end = vcpu->buffer + VCPU_BUFFER_SIZE;
 
 	vcpu->mailbox->threshold_step = step;
@@ -46,6 +86,7 @@ void guest_pebs_prepare(struct vcpu *vcpu, const struct guest_pebs *pebs)
 {
 	const uint64_t reset = -GUEST_PEBS_PERIOD & COUNTER_MASK;
 
+	format_3 = PEBS_FORMAT(vcpu_get_msr(vcpu, MSR_PERF_CAPABILITIES)) == 3;
 	prepare_buffer(vcpu, pebs);
 	vcpu_wrmsr(vcpu, MSR_DS_AREA, vcpu->mailbox_address + MAILBOX_DS);
 	for (int i = 0; i < GUEST_COUNTERS; i++) {
@@ -93,10 +134,10 @@ static bool ip_matches(uint64_t ip, uint16_t event)
 	}
 }
 
-static bool record_is_good(const struct basic_record *record,
+static bool record_is_good(const struct record *record,
 			   const struct guest_pebs *pebs)
 {
-	if (record->format_and_size >> RECORD_SIZE_SHIFT != sizeof(*record))
+	if (record->size != record_size())
 		return false;
 	if (!record->counters || record->counters >> GUEST_COUNTERS)
 		return false;
@@ -111,7 +152,7 @@ static unsigned int records_before(const struct vcpu *vcpu, uint64_t index)
 {
 	if (index - vcpu->buffer > VCPU_BUFFER_SIZE)
 		ktap_bail("PEBS index %#lx is outside the buffer", index);
-	return (index - vcpu->buffer) / sizeof(struct basic_record);
+	return (index - vcpu->buffer) / record_size();
 }
 
 unsigned int guest_pebs_held(const struct vcpu *vcpu)
@@ -122,20 +163,19 @@ unsigned int guest_pebs_held(const struct vcpu *vcpu)
 struct guest_records guest_pebs_records(const struct vcpu *vcpu,
 					const struct guest_pebs *pebs)
 {
-	const struct basic_record *record =
-		(const void *)(vcpu->vm->memory + vcpu->buffer);
-	unsigned int left = guest_pebs_held(vcpu);
+	unsigned int held = guest_pebs_held(vcpu);
 	struct guest_records found = {};
 
-	for (; left; left--, record++) {
-		if (record_is_good(record, pebs)) {
+	for (unsigned int number = 0; number < held; number++) {
+		struct record record = read_record(vcpu, number);
+
+		if (record_is_good(&record, pebs)) {
 			/* Counters that overflow together share a record. */
 			for (int i = 0; i < GUEST_COUNTERS; i++)
-				found.good[i] += record->counters >> i & 1;
+				found.good[i] += record.counters >> i & 1;
 		} else if (!found.bad++) {
-			ktap_diag("bad record: format %#lx, IP %#lx, counters %#lx",
-				  record->format_and_size, record->eventing_ip,
-				  record->counters);
+			ktap_diag("bad record: size %lu, IP %#lx, counters %#lx",
+				  record.size, record.eventing_ip, record.counters);
 		}
 	}
 	return found;
