@@ -13,8 +13,6 @@
 #include "module.h"
 #include "vm.h"
 
-/* The guest's memory is one large page. */
-#define MEMORY_SIZE		0x200000
 #define PML4_ADDRESS		0x1000
 #define PDPT_ADDRESS		0x2000
 #define PD_ADDRESS		0x3000
@@ -75,6 +73,20 @@ static void *map(size_t size, int flags, int fd)
 	return memory;
 }
 
+char *vm_map_memory(size_t size)
+{
+	char *room = map(size + VM_MEMORY_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	size_t before = -(uintptr_t)room % VM_MEMORY_SIZE;
+	char *memory = room + before;
+
+	if (before)
+		munmap(room, before);
+	munmap(memory + size, VM_MEMORY_SIZE - before);
+	/* EPT then gains one small page at a time, when the guest uses it. */
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	return memory;
+}
+
 /* On /dev/kvm itself, this gives what KVM can offer a guest. */
 static uint64_t get_msr(int fd, uint32_t index)
 {
@@ -123,12 +135,10 @@ static void write_tables(struct vm *vm)
 static void add_memory(struct vm *vm)
 {
 	struct kvm_userspace_memory_region region = {
-		.memory_size = MEMORY_SIZE,
+		.memory_size = VM_MEMORY_SIZE,
 	};
 
-	vm->memory = map(MEMORY_SIZE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-	/* EPT then gains one small page at a time, when the guest uses it. */
-	madvise(vm->memory, MEMORY_SIZE, MADV_NOHUGEPAGE);
+	vm->memory = vm_map_memory(VM_MEMORY_SIZE);
 	region.userspace_addr = (uintptr_t)vm->memory;
 	kvm_ioctl(vm->fd, KVM_SET_USER_MEMORY_REGION, &region);
 
@@ -247,7 +257,7 @@ void vm_destroy(struct vm *vm)
 		close(vm->vcpus[i].fd);
 	}
 	close(vm->fd);
-	munmap(vm->memory, MEMORY_SIZE);
+	munmap(vm->memory, VM_MEMORY_SIZE);
 	free(vm);
 }
 

@@ -15,6 +15,8 @@
 #include "guest_code.h"
 
 #define GUEST_PAGE_SIZE		0x1000
+/* The guest's memory is one large page, and aligned as one in the host too. */
+#define VM_MEMORY_SIZE		0x200000
 #define VM_MAX_VCPUS		8
 #define VCPU_BUFFER_SIZE	0x10000
 
@@ -47,6 +49,9 @@ struct vm {
 /* Loads kvm_intel if need be.  Skips the test if KVM offers guests no PEBS. */
 struct vm *vm_create(unsigned int nr_vcpus);
 void vm_destroy(struct vm *vm);
+
+/* Untouched memory in small pages, aligned like the guest's, for a memslot. */
+char *vm_map_memory(size_t size);
 
 /* Has KVM ignore the guest's counters of this raw event. */
 void vm_deny_event(struct vm *vm, uint16_t event);

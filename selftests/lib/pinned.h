@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* PEBS for guests whose memory stays mapped: permissions, and the guard's state. */
+#ifndef SELFTESTS_PINNED_H
+#define SELFTESTS_PINNED_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "module.h"
+#include "vm.h"
+
+#define PINNED_SYSFS	PMUEXT_SYSFS "/pebs_guest/pinned"
+
+/* A line of the file "processes".  All is zero for a process that has none. */
+struct pinned_state {
+	bool allowed;
+	unsigned long vms, ram_kb, unlocked_kb, armed, losses;
+	char obstacles[64];
+};
+
+/* Loads pmuext with pinned_guest_pebs=1, and kvm_intel anew so that it offers PEBS. */
+void pinned_load(void);
+
+/* These return 0 or a negative errno. */
+int pinned_allow(pid_t pid);
+int pinned_deny(pid_t pid);
+
+struct pinned_state pinned_read(pid_t pid);
+
+/*
+ * Runs the vCPU on the calling thread, with no loads or stores, until this
+ * process has exactly these obstacles.  If the time runs out, says what it has.
+ */
+bool pinned_run_until(struct vcpu *vcpu, const char *obstacles);
+
+#endif
