@@ -1,27 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "guest_name.h"
+#include "guest_option.h"
 #include "sysfs.h"
 #include "util.h"
 
 #define GUEST_KEY "guest="
-
-/* Like strsep() at a comma, where two commas stand for one and do not separate. */
-static char *take_parameter(char **rest)
-{
-	char *parameter = *rest, *from = *rest, *to = *rest;
-
-	while (*from && (*from != ',' || from[1] == ',')) {
-		from += *from == ',';
-		*to++ = *from++;
-	}
-	*rest = *from ? from + 1 : NULL;
-	*to = '\0';
-	return parameter;
-}
 
 /* @value is like "web,process=vm1" or "debug-threads=on,guest=web".  The last name counts. */
 static void parse_name_option(char **name, char *value)
@@ -29,7 +15,7 @@ static void parse_name_option(char **name, char *value)
 	bool key_implied = value[strcspn(value, "=,")] != '=';
 
 	for (; value; key_implied = false) {
-		const char *parameter = take_parameter(&value);
+		const char *parameter = guest_option_take(&value);
 
 		if (!key_implied && strncmp(parameter, GUEST_KEY, strlen(GUEST_KEY)))
 			continue;
@@ -38,32 +24,21 @@ static void parse_name_option(char **name, char *value)
 	}
 }
 
-/* libvirt's command lines outgrow the page that sysfs_read() takes. */
-static char *read_name_option(const char *dir)
+static char *read_name_option(pid_t pid)
 {
-	char *path = xasprintf("%s/cmdline", dir);
-	FILE *file = fopen(path, "re");
-	char *word = NULL, *name = NULL;
-	bool is_value = false;
-	size_t size;
+	char **values = guest_option_values(pid, "name");
+	char *name = NULL;
 
-	free(path);
-	if (!file)
-		return NULL;
-	while (getdelim(&word, &size, '\0', file) > 0) {
-		if (is_value)
-			parse_name_option(&name, word);
-		is_value = !is_value && (!strcmp(word, "-name") || !strcmp(word, "--name"));
-	}
-	free(word);
-	fclose(file);
+	for (char **value = values; *value; value++)
+		parse_name_option(&name, *value);
+	sysfs_free_list(values);
 	return name;
 }
 
 char *guest_name(pid_t pid)
 {
 	char *dir = xasprintf("/proc/%d", pid);
-	char *name = read_name_option(dir);
+	char *name = read_name_option(pid);
 
 	if (!name || !*name) {
 		free(name);
