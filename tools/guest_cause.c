@@ -60,6 +60,12 @@ const struct guest_explanation guest_explanations[] = {
 		.advice.problem = "The host does not allow the guest's event on the counter that the guest chose.",
 		.advice.remedy = "Give the VM the host's CPU model, or use another counter in the guest.",
 	}, {
+		.cause = "unsafe_memory",
+		.label = "no permission, or unsafe memory",
+		.advice.id = "unsafe_memory",
+		.advice.problem = "On this CPU, a VM has PEBS only while it is allowed and all its RAM is locked and mapped.",
+		.advice.remedy = "Run 'pmuext pinned check PID' to see what is missing.",
+	}, {
 		.label = "a cause that this command does not know",
 		.advice.id = "unknown_cause",
 		.advice.problem = "The loaded module is newer than this command.",

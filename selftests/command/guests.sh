@@ -178,6 +178,8 @@ judge_limits()
 	check_text own_text '^Some processes could not be inspected'
 
 	check_vm newer filtered "50 future 50 unknown_cause"
+	check_vm unsafe filtered "50 unsafe_memory 50 unsafe_memory"
+	check_text unsafe_text 'lost to no permission, or unsafe memory$' "'pmuext pinned check PID'"
 	ktap_match "older: is refused" '^1 .*older than this command.*pebs_guest/active_ns/' \
 		"$(<"$out/older.status") $(<"$out/older.err")"
 

@@ -320,6 +320,7 @@ play_limits()
 
 	start_vm filtered 1 filtered
 	with_events newer 'mv lost_no_event_ns lost_future_ns'
+	with_events unsafe 'mv lost_no_event_ns lost_unsafe_memory_ns'
 	with_events older 'rm active_ns'
 	end_vms
 
