@@ -2,9 +2,9 @@
 /* Why guests on this machine may get no PEBS, whatever the feature's state. */
 #include <string.h>
 
-#include "feature.h"
+#include "advice_pinned.h"
 
-/* Ice Lake's; KVM offers PEBS on nothing older. */
+/* Ice Lake's; by itself, KVM offers PEBS on nothing older. */
 #define FIRST_PERFMON_WITH_GUEST_PEBS 5
 
 #define USE_A_SERVER "Use an Intel server CPU from Ice Lake on."
@@ -49,7 +49,14 @@ static void advise_on_kernel(struct feature *feature,
 	advise_on_refusal(feature);
 }
 
-static void advise_on_kvm(struct advice **advice, const struct host *host)
+static bool offers_no_pebs(const struct host *host)
+{
+	return host->kvm.offers_pebs == NO ||
+	       (host->kvm.offers_pebs == UNKNOWN &&
+		host->cpu.perfmon < FIRST_PERFMON_WITH_GUEST_PEBS);
+}
+
+static void advise_on_kvm(struct advice **advice, const struct host *host, bool pinned)
 {
 	const struct host_kvm *kvm = &host->kvm;
 
@@ -59,14 +66,13 @@ static void advise_on_kvm(struct advice **advice, const struct host *host)
 	else if (!kvm->intel_loaded)
 		advise(advice, "kvm_not_loaded",
 		       "kvm_intel is not loaded, so no guest can run.",
-		       "As root, run 'modprobe kvm_intel', before or after pmuext.");
+		       pinned ? "As root, run 'modprobe kvm_intel', after pmuext." :
+				"As root, run 'modprobe kvm_intel', before or after pmuext.");
 
 	if (kvm->enable_pmu == NO)
 		advise(advice, "kvm_pmu_disabled", "KVM gives guests no PMU.",
 		       "Unload kvm_intel and kvm, and load kvm with enable_pmu=1.");
-	else if (kvm->offers_pebs == NO ||
-		 (kvm->offers_pebs == UNKNOWN &&
-		  host->cpu.perfmon < FIRST_PERFMON_WITH_GUEST_PEBS))
+	else if (!pinned && offers_no_pebs(host))
 		advise(advice, "kvm_offers_no_pebs",
 		       "This kernel's KVM does not offer PEBS to guests on this CPU.",
 		       "Use an Ice Lake server, or a later one with a kernel newer than 6.1.");
@@ -84,10 +90,12 @@ static void advise_on_mode(struct feature *feature)
 
 void advise_pebs_guest(struct feature *feature, const struct host *host)
 {
+	bool pinned = advise_on_pinned(feature, host);
+
 	/* Nothing else is worth doing on the wrong CPU. */
 	if (!cpu_is_suitable(feature, &host->cpu))
 		return;
 	advise_on_kernel(feature, &host->kernel);
-	advise_on_kvm(&feature->advice, host);
+	advise_on_kvm(&feature->advice, host, pinned);
 	advise_on_mode(feature);
 }

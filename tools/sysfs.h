@@ -8,6 +8,7 @@
 #define CPU_SYSFS	"/sys/devices/system/cpu"
 #define PMU_SYSFS	"/sys/bus/event_source/devices"
 #define PMUEXT_SYSFS	"/sys/kernel/pmuext"
+#define PINNED_SYSFS	PMUEXT_SYSFS "/pebs_guest/pinned"
 #define SMI_SYSFS	PMUEXT_SYSFS "/freeze_smi"
 #define IOMMU_SYSFS	PMUEXT_SYSFS "/amd_iommu"
 

@@ -72,6 +72,15 @@ check_advice observing	active observe_mode
 check_advice working	active
 check_advice other	off old_module
 
+check_advice skylake_unloaded	off not_installed pinned_off
+check_advice skylake_stale	off not_installed pinned_off kvm_offer_stale
+check_advice skylake_off	unsupported pinned_off
+check_advice skylake_reload	off kvm_reload_needed
+check_advice skylake_leaky	unsupported no_isolation
+check_advice skylake_clash	unsupported hook_clash
+check_advice skylake_built_in	unsupported kvm_built_in
+check_advice skylake_active	active
+
 check_feature intel_pt unloaded		off
 check_feature intel_pt no_pt		unsupported no_pt
 check_feature intel_pt guest		unsupported virtual_machine

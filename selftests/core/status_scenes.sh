@@ -90,7 +90,45 @@ another_module()
 	umount "$PMUEXT_SYSFS"
 }
 
+# scene_with_status NAME STATUS: that of pebs_guest.
+scene_with_status()
+{
+	scene_with_file "$1" "$PMUEXT_SYSFS/pebs_guest/status" "$2"
+}
+
+# KVM really offers PEBS here, until /dev/kvm is covered.
+on_skylake()
+{
+	local cpuinfo
+
+	cpuinfo=$(mktemp)
+	sed '/^model\t/s/106/85/' /proc/cpuinfo >"$cpuinfo"
+	mount -o bind "$cpuinfo" /proc/cpuinfo
+	scene skylake_stale
+	mount -o bind /dev/null /dev/kvm
+	scene skylake_unloaded
+
+	module_load_only pebs_guest
+	scene_with_status skylake_off 'unsupported: this CPU needs pinned_guest_pebs=1'
+	scene_with_status skylake_reload 'off: reload kvm_intel, so that KVM offers guests PEBS'
+	scene_with_status skylake_leaky \
+		'unsupported: this CPU does not isolate PEBS between host and guest'
+	scene_with_status skylake_clash \
+		'unsupported: cannot hook f: a livepatch or another tracer redirects it'
+	scene_with_status skylake_built_in 'unsupported: pinned guest PEBS needs kvm_intel as a module'
+	umount /dev/kvm
+
+	mount -t tmpfs none "$PMUEXT_SYSFS"
+	fake_feature pebs_guest active
+	mkdir "$PMUEXT_SYSFS/pebs_guest/pinned"
+	scene skylake_active
+	umount "$PMUEXT_SYSFS" /proc/cpuinfo
+	module_unload
+	rm "$cpuinfo"
+}
+
 before_loading
+on_skylake
 
 module_load_only none
 scene disabled
