@@ -7,6 +7,7 @@
 #include "json.h"
 
 #define RELOAD_MODULE "load pmuext again"
+#define ENABLE_KVM_PMU "Unload kvm_intel and kvm, and load kvm with enable_pmu=1."
 
 struct advice {
 	/* Scripts match on this, so it never changes. */

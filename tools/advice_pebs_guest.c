@@ -70,8 +70,7 @@ static void advise_on_kvm(struct advice **advice, const struct host *host, bool 
 				"As root, run 'modprobe kvm_intel', before or after pmuext.");
 
 	if (kvm->enable_pmu == NO)
-		advise(advice, "kvm_pmu_disabled", "KVM gives guests no PMU.",
-		       "Unload kvm_intel and kvm, and load kvm with enable_pmu=1.");
+		advise(advice, "kvm_pmu_disabled", "KVM gives guests no PMU.", ENABLE_KVM_PMU);
 	else if (!pinned && offers_no_pebs(host))
 		advise(advice, "kvm_offers_no_pebs",
 		       "This kernel's KVM does not offer PEBS to guests on this CPU.",

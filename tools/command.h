@@ -33,6 +33,9 @@ extern const struct command guests_command;
 extern const struct command smi_command;
 extern const struct command iommu_command;
 
+/* Runs a command, or a verb of one, whose name is @argv[0].  Returns its exit status. */
+int run_command_line(const struct command *command, int argc, char **argv);
+
 /*
  * The running command's next option, or -1 with optind at its first operand.
  * The common options and unknown ones are dealt with here, and exit.

@@ -161,13 +161,21 @@ static const struct advisor *find_advisor(const char *name)
 	return NULL;
 }
 
-void feature_require_with_advice(const char *name)
+struct feature *feature_probe(const char *name, const struct host *host)
 {
 	struct feature *feature = read_feature(name) ?: absent_feature(name);
-	struct host host = {};
+
+	find_advisor(name)->advise(feature, host);
+	return feature;
+}
+
+void feature_require_with_advice(const char *name)
+{
+	struct feature *feature;
+	struct host host;
 
 	host_probe(&host);
-	find_advisor(name)->advise(feature, &host);
+	feature = feature_probe(name, &host);
 	if (feature->state != FEATURE_ACTIVE)
 		say_inactive(feature);
 	else if (feature->advice)
@@ -189,10 +197,7 @@ struct feature *features_probe(const struct host *host)
 		err(EXIT_FAILURE, "cannot list " PMUEXT_SYSFS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(advisors); i++) {
-		const char *name = advisors[i].feature;
-
-		*tail = read_feature(name) ?: absent_feature(name);
-		advisors[i].advise(*tail, host);
+		*tail = feature_probe(advisors[i].feature, host);
 		tail = &(*tail)->next;
 	}
 	for (char **name = names; name && *name; name++) {

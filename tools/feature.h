@@ -32,6 +32,9 @@ struct feature {
 /* The features that this command knows, then any others in the module. */
 struct feature *features_probe(const struct host *host);
 
+/* One of those that it knows. */
+struct feature *feature_probe(const char *name, const struct host *host);
+
 /* For a command that needs the feature: exits, saying why, unless it is active. */
 struct feature *feature_require(const char *name);
 

@@ -57,3 +57,43 @@ char *guest_option_take(char **rest)
 	*to = '\0';
 	return parameter;
 }
+
+static bool means_off(const char *word)
+{
+	return !strcmp(word, "off") || !strcmp(word, "no") || !strcmp(word, "n") ||
+	       !strcmp(word, "false");
+}
+
+enum answer guest_option_switch(const char *value, const char *key)
+{
+	char *copy = xasprintf("%s", value);
+	enum answer answer = UNKNOWN;
+
+	for (char *rest = copy; rest;) {
+		char *setting = guest_option_take(&rest);
+		const char *name = strsep(&setting, "=");
+
+		/* -cpu also takes +KEY and -KEY. */
+		if (!strcmp(name + (*name == '+' || *name == '-'), key))
+			answer = *name == '-' || (setting && means_off(setting)) ? NO : YES;
+	}
+	free(copy);
+	return answer;
+}
+
+bool guest_is_qemu(pid_t pid)
+{
+	FILE *file = open_command_line(pid);
+	char *program = NULL;
+	bool found;
+	size_t size;
+
+	if (!file)
+		return false;
+	/* Debian and Proxmox also install it as kvm. */
+	found = getdelim(&program, &size, '\0', file) > 0 &&
+		(strstr(basename(program), "qemu") || !strcmp(basename(program), "kvm"));
+	free(program);
+	fclose(file);
+	return found;
+}

@@ -82,17 +82,27 @@ static bool read_start_time(struct guest_process *process)
 	return found;
 }
 
-static void scan_process(struct guest_scan *scan, pid_t pid)
+enum answer guest_holds_vm(struct guest_process *process)
 {
 	struct holdings held = {};
-	int error = read_holdings(&held, pid);
-	struct guest_process process = { .pid = pid, .vcpus = held.vcpus };
+	int error = read_holdings(&held, process->pid);
 
 	free(held.vcpu_ids);
-	if (error && error != ENOENT && error != ESRCH)
-		scan->complete = false;
+	process->vcpus = held.vcpus;
 	/* A vCPU keeps its VM alive. */
-	if (!(held.vm || held.vcpus) || !read_start_time(&process))
+	if (held.vm || held.vcpus)
+		return YES;
+	return error && error != ENOENT && error != ESRCH ? UNKNOWN : NO;
+}
+
+static void scan_process(struct guest_scan *scan, pid_t pid)
+{
+	struct guest_process process = { .pid = pid };
+	enum answer holds_vm = guest_holds_vm(&process);
+
+	if (holds_vm == UNKNOWN)
+		scan->complete = false;
+	if (holds_vm != YES || !read_start_time(&process))
 		return;
 	scan->processes = xreallocarray(scan->processes, scan->count + 1, sizeof(process));
 	scan->processes[scan->count++] = process;
@@ -116,6 +126,26 @@ struct guest_scan guest_scan(void)
 	}
 	sysfs_free_list(names);
 	return scan;
+}
+
+/* A long list of groups can push a key beyond the page that sysfs_read() takes. */
+long long guest_status_number(pid_t pid, const char *key)
+{
+	char *path = xasprintf("/proc/%d/status", pid);
+	size_t size, length = strlen(key);
+	FILE *file = fopen(path, "re");
+	long long number = -1;
+	char *line = NULL;
+
+	free(path);
+	if (!file)
+		return -1;
+	while (number < 0 && getline(&line, &size, file) > 0)
+		if (!strncmp(line, key, length) && line[length] == ':')
+			number = atoll(line + length + 1);
+	free(line);
+	fclose(file);
+	return number;
 }
 
 char **guest_threads(pid_t pid)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "sysfs.h"
+
 struct guest_process {
 	pid_t pid;
 	/* Tells it from a later process with the same PID. */
@@ -22,6 +24,12 @@ struct guest_scan {
 };
 
 struct guest_scan guest_scan(void);
+
+/* Whether one process holds a VM, which is unknown if we may not look into it. */
+enum answer guest_holds_vm(struct guest_process *process);
+
+/* The number after "@key:" in /proc/@pid/status, or -1. */
+long long guest_status_number(pid_t pid, const char *key);
 
 /* Its thread IDs, as from sysfs_list(). */
 char **guest_threads(pid_t pid);

@@ -147,8 +147,7 @@ static enum answer kvm_offers_pebs(void)
 static void probe_kvm(struct host_kvm *kvm)
 {
 	kvm->intel_loaded = sysfs_exists("/sys/module/kvm_intel");
-	kvm->enable_pmu = sysfs_read_switch("/sys/module/kvm/parameters",
-					    "enable_pmu");
+	kvm->enable_pmu = sysfs_read_switch(KVM_PARAMETERS, "enable_pmu");
 	/* Opening /dev/kvm any earlier would load kvm. */
 	if (kvm->intel_loaded)
 		kvm->offers_pebs = kvm_offers_pebs();

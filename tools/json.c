@@ -136,3 +136,11 @@ void json_null(struct json *json, const char *key)
 	begin_value(json, key);
 	fputs("null", json->out);
 }
+
+void json_answer(struct json *json, const char *key, enum answer answer)
+{
+	if (answer == UNKNOWN)
+		json_null(json, key);
+	else
+		json_bool(json, key, answer == YES);
+}

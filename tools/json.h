@@ -13,6 +13,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "sysfs.h"
+
 struct json {
 	FILE *out;
 	unsigned int depth;
@@ -30,6 +32,8 @@ void json_uint(struct json *json, const char *key, uint64_t value);
 /* @value must be finite. */
 void json_double(struct json *json, const char *key, double value);
 void json_bool(struct json *json, const char *key, bool value);
+/* true, false, or null if unknown. */
+void json_answer(struct json *json, const char *key, enum answer answer);
 void json_null(struct json *json, const char *key);
 
 #endif

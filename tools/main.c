@@ -101,6 +101,13 @@ int next_option(int argc, char **argv)
 	return option;
 }
 
+int run_command_line(const struct command *command, int argc, char **argv)
+{
+	running = command;
+	optind = 0;	/* makes getopt start afresh */
+	return command->run(argc, argv);
+}
+
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
@@ -128,7 +135,5 @@ int main(int argc, char **argv)
 		show_help();
 	}
 
-	running = find_command(argv[0]);
-	optind = 0;	/* makes getopt start afresh */
-	finish(running->run(argc, argv));
+	finish(run_command_line(find_command(argv[0]), argc, argv));
 }

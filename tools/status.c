@@ -93,14 +93,6 @@ static void print_status(const struct status *status)
 		print_feature(feature);
 }
 
-static void write_answer(struct json *json, const char *key, enum answer answer)
-{
-	if (answer == UNKNOWN)
-		json_null(json, key);
-	else
-		json_bool(json, key, answer == YES);
-}
-
 static void write_kernel(struct json *json, const struct host_kernel *kernel)
 {
 	json_begin_object(json, "kernel");
@@ -130,8 +122,8 @@ static void write_kvm(struct json *json, const struct host_kvm *kvm)
 {
 	json_begin_object(json, "kvm");
 	json_bool(json, "intel_loaded", kvm->intel_loaded);
-	write_answer(json, "enable_pmu", kvm->enable_pmu);
-	write_answer(json, "offers_pebs", kvm->offers_pebs);
+	json_answer(json, "enable_pmu", kvm->enable_pmu);
+	json_answer(json, "offers_pebs", kvm->offers_pebs);
 	json_end_object(json);
 }
 

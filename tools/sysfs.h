@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define CPU_SYSFS	"/sys/devices/system/cpu"
+#define KVM_PARAMETERS	"/sys/module/kvm/parameters"
 #define PMU_SYSFS	"/sys/bus/event_source/devices"
 #define PMUEXT_SYSFS	"/sys/kernel/pmuext"
 #define PINNED_SYSFS	PMUEXT_SYSFS "/pebs_guest/pinned"
