@@ -30,6 +30,7 @@ struct command {
 extern const struct command status_command;
 extern const struct command run_command;
 extern const struct command guests_command;
+extern const struct command pinned_command;
 extern const struct command smi_command;
 extern const struct command iommu_command;
 

@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
 	&status_command,
 	&run_command,
 	&guests_command,
+	&pinned_command,
 	&smi_command,
 	&iommu_command,
 };

@@ -37,16 +37,6 @@ pid_of()
 	cat "$out/$1.pid"
 }
 
-# check_mistake MESSAGE ARGUMENT...
-check_mistake()
-{
-	local said status
-
-	said=$("${PMUEXT_BUILD:-../../build}/tools/pmuext" guests "${@:2}" 2>&1)
-	status=$?
-	ktap_equal "refuses$(printf ' %q' "${@:2}")" "2 pmuext: $1" "$status ${said%%$'\n'*}"
-}
-
 judge_arguments()
 {
 	local value
@@ -54,10 +44,10 @@ judge_arguments()
 	for value in '' ' ' 0 -1 0.019 86401 1e999 nan inf 1,5 1.5.2 500ms '1 2' soon --json; do
 		check_mistake \
 			"--interval takes seconds from 0.02 to 86400, such as 2 or 0.5, not '$value'" \
-			--interval "$value"
+			guests --interval "$value"
 	done
-	check_mistake "a value is missing after '--interval'" --interval
-	check_mistake "unexpected argument '5'" 5
+	check_mistake "a value is missing after '--interval'" guests --interval
+	check_mistake "unexpected argument '5'" guests 5
 }
 
 judge_basics()

@@ -28,3 +28,13 @@ check_end()
 {
 	ktap_equal "$1: $2" "$3 $4" "$(<"$out/$1.status") $(<"$out/$1.err")"
 }
+
+# check_mistake MESSAGE ARGUMENT...
+check_mistake()
+{
+	local said status
+
+	said=$("${PMUEXT_BUILD:-../../build}/tools/pmuext" "${@:2}" 2>&1)
+	status=$?
+	ktap_equal "refuses$(printf ' %q' "${@:2}")" "2 pmuext: $1" "$status ${said%%$'\n'*}"
+}
