@@ -19,6 +19,31 @@ void pebs_plan_init(void)
 }
 
 /*
+ * Whether a precise host event runs that leaves the guests no PEBS on any counter.
+ * Skylake has some, prec_dist among them, that can use one counter only. If that is
+ * a guest's, a flexible one takes turns for it, and so is absent from the guest's.
+ */
+static bool host_keeps_pebs(const struct pebs_claim *claims, const struct x86_cpu_events *cpuc,
+			    unsigned int count)
+{
+	u64 wished = 0;
+	unsigned int i;
+
+	for (i = 0; i < count; i++)
+		if (pebs_claim_has_wish(&claims[i]))
+			wished |= BIT_ULL(claims[i].wish);
+
+	while (count--) {
+		u64 allowed = claims[count].allowed;
+
+		if (pebs_samples_host(cpuc->event_list[count]) &&
+		    !(claims[count].flexible && is_power_of_2(allowed) && allowed & wished))
+			return true;
+	}
+	return false;
+}
+
+/*
  * Beside a precise host event the guest gets no PEBS on any counter, so nothing
  * is moved for it. We still place the events then, because the search may be one
  * that we caused, and the kernel's can miss a solution.
@@ -43,6 +68,9 @@ bool pebs_plan_make(struct pebs_plan *plan, const struct x86_cpu_events *cpuc,
 		};
 		host_pebs |= pebs_samples_host(event);
 	}
+	if (host_pebs && pinned_mode)
+		host_pebs = host_keeps_pebs(claims, cpuc, count);
+
 	plan->parks = !pebs_place(claims, count, !host_pebs);
 	if (plan->parks && !pebs_place_parking(claims, count, !host_pebs, parking))
 		return false;
