@@ -55,6 +55,8 @@ struct pebs_outcome pebs_trial_run(const struct pebs_trial *trial)
 	struct pebs_outcome outcome;
 	struct host_events host;
 
+	if (trial->prepare)
+		trial->prepare(vm);
 	if (trial->host_comes_last)
 		guest_pebs_start(vcpu, &trial->guest);
 	host_events_open(&host, trial->host);

@@ -17,6 +17,8 @@ struct pebs_trial {
 	enum host_load host;
 	/* Open the host's events once the guest's counters are running. */
 	bool host_comes_last;
+	/* If set, is given the new VM before anything else happens. */
+	void (*prepare)(struct vm *vm);
 };
 
 struct pebs_outcome {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,4 +71,37 @@ bool pinned_run_until(struct vcpu *vcpu, const char *obstacles)
 	} while (time(NULL) <= deadline);
 	ktap_diag("the obstacles are \"%s\", expected \"%s\"", state.obstacles, obstacles);
 	return false;
+}
+
+void pinned_prepare(struct vm *vm)
+{
+	if (mlock(vm->memory, VM_MEMORY_SIZE))
+		ktap_bail("mlock: %m");
+	if (!pinned_run_until(&vm->vcpus[0], "none"))
+		ktap_bail("the guest's mapping does not become whole");
+}
+
+struct vm *pinned_sampling_vm(const struct guest_pebs *pebs)
+{
+	struct vm *vm = vm_create(1);
+
+	pinned_prepare(vm);
+	guest_pebs_start(&vm->vcpus[0], pebs);
+	return vm;
+}
+
+unsigned int pinned_records_of(struct vcpu *vcpu, const struct guest_pebs *pebs,
+			       unsigned int records)
+{
+	struct guest_records found;
+	unsigned int good = 0;
+
+	guest_pebs_discard(vcpu);
+	vcpu_call(vcpu, guest_workload, records * GUEST_PEBS_PERIOD, 0);
+	found = guest_pebs_records(vcpu, pebs);
+	if (found.bad)
+		ktap_bail("%u bad records", found.bad);
+	for (int i = 0; i < GUEST_COUNTERS; i++)
+		good += found.good[i];
+	return good;
 }

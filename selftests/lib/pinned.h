@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "guest_pebs.h"
 #include "module.h"
 #include "vm.h"
 
@@ -32,5 +33,13 @@ struct pinned_state pinned_read(pid_t pid);
  * process has exactly these obstacles.  If the time runs out, says what it has.
  */
 bool pinned_run_until(struct vcpu *vcpu, const char *obstacles);
+
+/* Locks the guest's memory and runs it until its PEBS may be on.  The process is allowed. */
+void pinned_prepare(struct vm *vm);
+/* A new VM of one vCPU that has been through that, and samples so. */
+struct vm *pinned_sampling_vm(const struct guest_pebs *pebs);
+/* Empties the buffer, runs the work of @records, and returns the good ones that it gave. */
+unsigned int pinned_records_of(struct vcpu *vcpu, const struct guest_pebs *pebs,
+			       unsigned int records);
 
 #endif

@@ -216,7 +216,7 @@ static void add_vcpu(struct vm *vm, int kvm)
 	vcpu_wrmsr(vcpu, MSR_GLOBAL_CTRL, 0);
 }
 
-static int open_kvm(void)
+static int open_kvm(bool needs_pebs)
 {
 	int kvm;
 
@@ -224,19 +224,19 @@ static int open_kvm(void)
 	kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
 	if (kvm < 0)
 		ktap_bail("/dev/kvm: %m");
-	if (!(get_msr(kvm, MSR_PERF_CAPABILITIES) & PERF_CAP_PEBS_FORMAT)) {
+	if (needs_pebs && !(get_msr(kvm, MSR_PERF_CAPABILITIES) & PERF_CAP_PEBS_FORMAT)) {
 		close(kvm);
 		ktap_skip_all("KVM offers no PEBS on this CPU");
 	}
 	return kvm;
 }
 
-struct vm *vm_create(unsigned int nr_vcpus)
+static struct vm *create(unsigned int nr_vcpus, bool needs_pebs)
 {
 	/* Local APICs in the kernel, to deliver PMIs, and no other device. */
 	const struct kvm_enable_cap apics = { .cap = KVM_CAP_SPLIT_IRQCHIP };
 	struct vm *vm = calloc(1, sizeof(*vm));
-	int kvm = open_kvm();
+	int kvm = open_kvm(needs_pebs);
 
 	if (!vm || nr_vcpus > VM_MAX_VCPUS)
 		ktap_bail("no room for a VM of %u vCPUs", nr_vcpus);
@@ -248,6 +248,16 @@ struct vm *vm_create(unsigned int nr_vcpus)
 		add_vcpu(vm, kvm);
 	close(kvm);
 	return vm;
+}
+
+struct vm *vm_create(unsigned int nr_vcpus)
+{
+	return create(nr_vcpus, true);
+}
+
+struct vm *vm_create_counting(unsigned int nr_vcpus)
+{
+	return create(nr_vcpus, false);
 }
 
 void vm_destroy(struct vm *vm)

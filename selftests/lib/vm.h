@@ -48,6 +48,8 @@ struct vm {
 
 /* Loads kvm_intel if need be.  Skips the test if KVM offers guests no PEBS. */
 struct vm *vm_create(unsigned int nr_vcpus);
+/* Likewise, but content with a PMU that only counts. */
+struct vm *vm_create_counting(unsigned int nr_vcpus);
 void vm_destroy(struct vm *vm);
 
 /* Untouched memory in small pages, aligned like the guest's, for a memslot. */
