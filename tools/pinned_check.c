@@ -195,9 +195,12 @@ static struct pinned_verdict judge_mapping(const struct pinned_check *check)
 {
 	const struct pinned_process *process = check->process;
 
+	if (pinned_has(process, PINNED_NESTED))
+		return no("nested", "the guest has turned VMX on, and may run guests of its own",
+			  "In the guest, unload kvm_intel.  Or add vmx=off to QEMU's -cpu.");
 	if (pinned_has(process, PINNED_STUCK))
 		return no("stuck", "some page cannot be mapped writable",
-			  "In the guest, stop nested guests.  Failing that, look for a hole or a read-only part in the VMM's RAM.");
+			  "Look for a hole or a read-only part in the VMM's RAM, or a mediated GPU.");
 	if (pinned_has(process, PINNED_UNMAPPED))
 		return no("unmapped", "its RAM is not yet all faulted in",
 			  process->known != 1U << PINNED_UNMAPPED || process->unknown ?

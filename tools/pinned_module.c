@@ -15,6 +15,7 @@ static const char *const obstacle_words[] = {
 	[PINNED_LOGGED] = "logged",
 	[PINNED_UNMAPPED] = "unmapped",
 	[PINNED_STUCK] = "stuck",
+	[PINNED_NESTED] = "nested",
 };
 
 /* The feature is also active, with no such files, where no guest can have PEBS. */

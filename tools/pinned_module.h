@@ -29,6 +29,7 @@ enum pinned_obstacle {
 	PINNED_LOGGED,
 	PINNED_UNMAPPED,
 	PINNED_STUCK,
+	PINNED_NESTED,
 };
 
 struct pinned_process {

@@ -163,7 +163,9 @@ judge_guests()
 	check_verdict unmapped 1 unmapped
 	check_text unmapped_text '- Wait: '
 	check_verdict stuck 1 stuck
-	check_text stuck_text 'stop nested guests'
+	check_text stuck_text 'a read-only part'
+	check_verdict nested 1 nested
+	check_text nested_text 'vmx=off'
 	check_verdict logged 1 logged
 	check_text logged_text '-vga none'
 	check_verdict mmu 1 'mmu mapped?'

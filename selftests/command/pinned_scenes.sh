@@ -206,6 +206,7 @@ play_guests()
 	check_after partly processes '100 1 4096 1024 0 0 unlocked'
 	check_after unmapped processes '100 1 4096 0 0 0 unmapped'
 	check_after stuck processes '100 1 4096 0 0 0 unmapped,stuck'
+	check_after nested processes '100 1 4096 0 0 0 nested'
 	check_after logged processes '100 1 4096 0 0 1 logged'
 	check_after mmu processes '100 1 4096 0 0 0 mmu'
 	check_after waiting processes '100 0 0 0 0 0 waiting'
