@@ -243,12 +243,37 @@ static void test_damaged(void)
 		    ROUNDS, refused, changed);
 }
 
+/* Its structure has a name of its own, and a member with a name and a type of the base. */
+static void test_join(void)
+{
+	static const char own_names[] = "added";
+	const u32 own_types[] = { names_size, INFO(STRUCT, 1), 8, 1, 1, 32 };
+	const struct pmuext_btf module = {
+		.types = (const u8 *)own_types,
+		.types_size = sizeof(own_types),
+		.strings = own_names,
+		.strings_size = sizeof(own_names),
+	};
+	const struct member_case added = { "added", "int", 0, { 4, 4 } };
+	struct reader reader;
+
+	pmuext_btf_open(&reader.btf, blob, blob_size);
+	reader.data = malloc(pmuext_btf_size(&reader.btf) + pmuext_btf_size(&module));
+	pmuext_btf_join(&reader.btf, &module, reader.data);
+	reader.index = calloc(pmuext_btf_max_entries(&reader.btf), sizeof(*reader.index));
+	ktap_result(!pmuext_btf_index(&reader.btf, reader.index) &&
+		    all_answers_are_right(&reader.btf) && member_is_right(&reader.btf, &added),
+		    "a module's types join the kernel's");
+	reader_close(&reader);
+}
+
 int main(int argc, char **argv)
 {
-	ktap_plan(COUNT(member_cases) + 4);
+	ktap_plan(COUNT(member_cases) + 5);
 	seed_from_arguments(argc, argv);
 	build_blob();
 	test_intact();
+	test_join();
 	test_truncated();
 	test_damaged();
 	ktap_finish();

@@ -9,4 +9,9 @@ static inline unsigned int __ffs64(u64 word)
 	return __builtin_ctzll(word);
 }
 
+static inline void set_bit(unsigned int bit, unsigned long *word)
+{
+	*word |= 1UL << bit;
+}
+
 #endif

@@ -9,4 +9,9 @@ static inline u64 virt_to_phys(const void *address)
 	return (u64)address;
 }
 
+static inline void *phys_to_virt(u64 address)
+{
+	return (void *)address;
+}
+
 #endif
