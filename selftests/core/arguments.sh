@@ -3,7 +3,7 @@
 #
 # The command line: help, version and mistakes.
 # shellcheck shell=dash
-. ./common.sh
+. ../lib/footprint.sh
 
 # "STATUS FIRST-LINE-OF-STDOUT|FIRST-LINE-OF-STDERR"
 outcome()

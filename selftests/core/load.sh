@@ -4,7 +4,7 @@
 # Loading and unloading, on a machine that can run every feature that it has
 # the hardware for.
 # shellcheck shell=dash
-. ./common.sh
+. ../lib/footprint.sh
 
 check_status_file()
 {

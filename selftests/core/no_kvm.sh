@@ -4,7 +4,7 @@
 # no_kvm.sh [then_no_pmu]: a machine that has never loaded KVM.  The argument
 # goes on to load it with enable_pmu=0, which is slow.
 # shellcheck shell=dash
-. ./common.sh
+. ../lib/footprint.sh
 
 remember_footprint
 ktap_match "the command asks for kvm_intel" 'modprobe kvm_intel' "$(pmuext status)"

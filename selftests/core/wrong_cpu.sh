@@ -4,7 +4,7 @@
 # wrong_cpu.sh FEATURE=REGEX...: this CPU cannot run these features, for these
 # reasons, which the command knows before the module is loaded.
 # shellcheck shell=dash
-. ./common.sh
+. ../lib/footprint.sh
 
 remember_footprint
 for expected; do

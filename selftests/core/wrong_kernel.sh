@@ -3,7 +3,7 @@
 #
 # A kernel whose BTF disagrees with the module, or that denies it a hook.
 # shellcheck shell=dash
-. ./common.sh
+. ../lib/footprint.sh
 
 btf=/sys/kernel/btf/vmlinux
 work=$(mktemp -d)

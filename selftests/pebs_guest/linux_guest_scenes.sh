@@ -4,37 +4,13 @@
 #
 # linux_guest_scenes.sh PERIOD IN_LOOP IN_CHASE: the half of linux_guest.sh that
 # runs inside the machine.  One guest records the same work in each scene, and
-# /pmuext/out gets:
+# beside the recordings /pmuext/out gets:
 #
-#   SCENE.data      the guest's perf.data
-#   SCENE.records   how many PEBS records the model wrote meanwhile
 #   SCENE.host      the output of the host's perf stat, which began in that scene
 #   guests.json     what pmuext guests said of the last scene
 set -eu
 . ../lib/module.sh
-
-OUT=/pmuext/out
-# The symbols are resolved outside, which spares the guest most of perf's work.
-RECORD=". selftests/lib/perf.sh; without_kallsyms perf record -q -o /tmp/data"
-RECORD="$RECORD --no-buildid --no-bpf-event -e r81d0:upp -c $1"
-RECORD="$RECORD in/linux_guest_work $2 $3"
-
-# scene NAME COMMAND...: the command has the guest record.
-scene()
-{
-	local name="$1" before
-
-	shift
-	before=$(machine get pebs.guest_records)
-	"$@"
-	echo $(($(machine get pebs.guest_records) - before)) >"$OUT/$name.records"
-	guest run "cat /tmp/data && rm /tmp/data" >"$OUT/$name.data"
-}
-
-record()
-{
-	guest run "$RECORD"
-}
+. ../lib/linux_guest_record.sh
 
 # The guest's one perf record goes on, while its work waits between the loops.
 record_across_insmod()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# Shared by the core tests that run inside the machine.
+# For tests inside the machine: what the module leaves in the kernel, and how it declines.
 
 . ../lib/ktap.sh
 . ../lib/module.sh
