@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which guests get PEBS on a Skylake server, and what `pmuext pinned check` says of the rest. */
+#include <asm/processor-flags.h>
 #include <linux/io_uring.h>
 #include <stdio.h>
 #include <string.h>
@@ -112,6 +113,8 @@ static void test_locks(struct vm *vm)
 
 	mlock(vm->memory, VM_MEMORY_SIZE - GUEST_PAGE_SIZE);
 	mlock(other, VM_MEMORY_SIZE);
+	/* The next survey is then due. */
+	usleep(150000);
 	test_refused(vcpu, "one page short, though VmLck would cover it,", "partly_locked");
 	state = pinned_read(getpid());
 	ktap_result(state.vms == 1 && state.ram_kb == MEMORY_KB && state.unlocked_kb == 4 &&
@@ -123,23 +126,60 @@ static void test_locks(struct vm *vm)
 	ktap_result(check_says("\"id\":\"mapped\",\"holds\":true"), "check says that it is mapped");
 }
 
+static void pin(int ring, void *memory, size_t size)
+{
+	struct iovec buffer = { memory, size };
+
+	syscall(SYS_io_uring_register, ring, IORING_UNREGISTER_BUFFERS, NULL, 0);
+	if (size && syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &buffer, 1))
+		ktap_bail("pinning through io_uring: %m");
+}
+
 static void test_pins(struct vm *vm)
 {
-	struct iovec all = { vm->memory, VM_MEMORY_SIZE };
 	struct io_uring_params parameters = {};
 	int ring = syscall(SYS_io_uring_setup, 1, &parameters);
+	struct vcpu *vcpu = &vm->vcpus[0];
 
-	/* The entry that notices is cut short, but still counts as active. */
+	pin(ring, vm->memory, VM_MEMORY_SIZE / 2);
+	munlock(vm->memory + VM_MEMORY_SIZE / 2, VM_MEMORY_SIZE / 2);
+	pinned_run_until(vcpu, "unlocked");
+	test_refused(vcpu, "locked and pinned, but only in one half,", "partly_locked");
+
+	pin(ring, vm->memory, VM_MEMORY_SIZE);
 	munlock(vm->memory, VM_MEMORY_SIZE);
-	ktap_result(!pinned_records_of(&vm->vcpus[0], &branches, 20), "munlock acts at once");
-	test_refused(&vm->vcpus[0], "unlocked again", "unlocked");
+	test_served(vcpu, "all pinned instead");
 
-	if (syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &all, 1))
-		ktap_bail("pinning through io_uring: %m");
-	test_served(&vm->vcpus[0], "pinned instead");
 	mlock(vm->memory, VM_MEMORY_SIZE);
-	syscall(SYS_io_uring_register, ring, IORING_UNREGISTER_BUFFERS, NULL, 0);
+	pin(ring, NULL, 0);
 	close(ring);
+	test_served(vcpu, "locked again");
+
+	munlock(vm->memory, VM_MEMORY_SIZE);
+	ktap_result(!pinned_records_of(vcpu, &branches, 20), "munlock acts at once");
+	mlock(vm->memory, VM_MEMORY_SIZE);
+	test_served(vcpu, "and once more");
+}
+
+static void set_vmx(struct vcpu *vcpu, bool on)
+{
+	struct kvm_sregs sregs;
+
+	ioctl(vcpu->fd, KVM_GET_SREGS, &sregs);
+	sregs.cr4 = (sregs.cr4 & ~X86_CR4_VMXE) | (on ? X86_CR4_VMXE : 0);
+	if (ioctl(vcpu->fd, KVM_SET_SREGS, &sregs))
+		ktap_bail("setting CR4: %m");
+}
+
+static void test_nesting(struct vcpu *vcpu)
+{
+	set_vmx(vcpu, true);
+	vcpu_call(vcpu, guest_exits, 1, 0);
+	ktap_result(!pinned_read(getpid()).armed, "a vCPU retracts as soon as it turns VMX on");
+	pinned_run_until(vcpu, "nested");
+	test_refused(vcpu, "able to nest", "nested");
+	set_vmx(vcpu, false);
+	test_served(vcpu, "with VMX off again");
 }
 
 /* The guest never touches this memory, and neither has the host. */
@@ -189,6 +229,7 @@ static void test_one_guest(void)
 	test_served(vcpu, "allowed again");
 
 	test_pins(vm);
+	test_nesting(vcpu);
 	test_filling(vm);
 	vm_destroy(vm);
 }
