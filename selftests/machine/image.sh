@@ -3,7 +3,7 @@
 #
 # The files inside the emulated machine: a base image, and a job on top.
 
-KERNEL_MODULES=(irqbypass kvm kvm-intel msr)
+KERNEL_MODULES=(irqbypass kvm kvm-intel msr brd)
 BUSYBOX=$CACHE/busybox/bin/busybox
 
 # Installing it would replace the busybox in this machine's own initramfs.
