@@ -50,6 +50,29 @@ label guest_branch
 	jnz	guest_workload
 	return_to_host
 
+/*
+ * Loads until told to stop, in turns that each begin with an empty PEBS buffer
+ * of RDI bytes, and with a call.  The host may change the mailbox's "stream"
+ * meanwhile.  No load comes between the stores, so no record does either.
+ */
+label guest_stream
+	mov	MAILBOX_STREAM_BUFFER(%r15), %rax
+	mov	%rax, MAILBOX_DS + DS_PEBS_BASE(%r15)
+	mov	%rax, MAILBOX_DS + DS_PEBS_INDEX(%r15)
+	add	%rdi, %rax
+	mov	%rax, MAILBOX_DS + DS_PEBS_MAXIMUM(%r15)
+	call	*MAILBOX_STREAM_CALLEE(%r15)
+	mov	MAILBOX_STREAM_LOADS(%r15), %rcx
+1:	mov	MAILBOX_KEEP_GOING(%r15), %rax
+	dec	%rcx
+	jnz	1b
+	test	%rax, %rax
+	jnz	guest_stream
+	return_to_host
+
+label guest_return
+	ret
+
 /* Notes a PMI in the mailbox, moves the threshold on and asks for the next. */
 label guest_nmi
 	push	%rax

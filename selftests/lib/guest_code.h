@@ -32,8 +32,13 @@
 #define MAILBOX_PMI_INDEX		0x20
 #define MAILBOX_THRESHOLD_STEP		0x28
 #define MAILBOX_DS			0x40
+#define MAILBOX_STREAM_BUFFER		0xc0
+#define MAILBOX_STREAM_LOADS		0xc8
+#define MAILBOX_STREAM_CALLEE		0xd0
 
+#define DS_PEBS_BASE			0x20
 #define DS_PEBS_INDEX			0x28
+#define DS_PEBS_MAXIMUM			0x30
 #define DS_PEBS_THRESHOLD		0x38
 
 #ifndef __ASSEMBLER__
@@ -61,6 +66,9 @@ struct guest_mailbox {
 	uint64_t pmi_index;		/* ds.pebs_index at the last PMI */
 	uint64_t threshold_step;	/* each PMI adds this to the threshold */
 	struct debug_store ds __attribute__((__aligned__(64)));
+	struct {
+		uint64_t buffer, loads, callee;
+	} stream;			/* for each turn of guest_stream */
 };
 
 #define MAILBOX_ASSERT(member, offset) \
@@ -72,14 +80,19 @@ MAILBOX_ASSERT(pmis, MAILBOX_PMIS);
 MAILBOX_ASSERT(pmi_status, MAILBOX_PMI_STATUS);
 MAILBOX_ASSERT(pmi_index, MAILBOX_PMI_INDEX);
 MAILBOX_ASSERT(threshold_step, MAILBOX_THRESHOLD_STEP);
+MAILBOX_ASSERT(stream.buffer, MAILBOX_STREAM_BUFFER);
+MAILBOX_ASSERT(stream.loads, MAILBOX_STREAM_LOADS);
+MAILBOX_ASSERT(stream.callee, MAILBOX_STREAM_CALLEE);
+MAILBOX_ASSERT(ds.pebs_base, MAILBOX_DS + DS_PEBS_BASE);
 MAILBOX_ASSERT(ds.pebs_index, MAILBOX_DS + DS_PEBS_INDEX);
+MAILBOX_ASSERT(ds.pebs_maximum, MAILBOX_DS + DS_PEBS_MAXIMUM);
 MAILBOX_ASSERT(ds.pebs_threshold, MAILBOX_DS + DS_PEBS_THRESHOLD);
 
 extern const char guest_code_start[], guest_code_end[];
 
 /* Routines.  guest_code.S describes them. */
 extern const char guest_wrmsr[], guest_touch[], guest_exits[], guest_workload[];
-extern const char guest_nmi[];
+extern const char guest_stream[], guest_return[], guest_nmi[];
 
 /* The workload's only load, store and branch. */
 extern const char guest_load[], guest_store[], guest_branch[];

@@ -115,6 +115,13 @@ uint64_t guest_address(const char *label)
 	return CODE_ADDRESS + (label - guest_code_start);
 }
 
+void vm_map_large_page(struct vm *vm, uint64_t address)
+{
+	uint64_t *directory = (uint64_t *)(vm->memory + PD_ADDRESS);
+
+	directory[address / VM_MEMORY_SIZE] = address | PTE_LARGE_PAGE;
+}
+
 static void write_tables(struct vm *vm)
 {
 	uint64_t *gdt = (uint64_t *)(vm->memory + GDT_ADDRESS);
@@ -122,7 +129,7 @@ static void write_tables(struct vm *vm)
 
 	*(uint64_t *)(vm->memory + PML4_ADDRESS) = PDPT_ADDRESS | PTE_TABLE;
 	*(uint64_t *)(vm->memory + PDPT_ADDRESS) = PD_ADDRESS | PTE_TABLE;
-	*(uint64_t *)(vm->memory + PD_ADDRESS) = PTE_LARGE_PAGE;
+	vm_map_large_page(vm, 0);
 
 	gdt[CODE_SELECTOR / 8] = CODE_DESCRIPTOR;
 	gdt[DATA_SELECTOR / 8] = DATA_DESCRIPTOR;

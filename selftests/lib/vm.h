@@ -55,6 +55,9 @@ void vm_destroy(struct vm *vm);
 /* Untouched memory in small pages, aligned like the guest's, for a memslot. */
 char *vm_map_memory(size_t size);
 
+/* Enters the large page at this guest address in the guest's own page tables. */
+void vm_map_large_page(struct vm *vm, uint64_t address);
+
 /* Has KVM ignore the guest's counters of this raw event. */
 void vm_deny_event(struct vm *vm, uint16_t event);
 
