@@ -264,6 +264,13 @@ static bool merge(struct scene *scene)
 	return ok && scene_flows(scene) && scene_expect(witness_vmstat("cow_ksm") > copies);
 }
 
+/* Until its next scan, KSM would go on counting the pages that it merged. */
+static void reset_ksm(void)
+{
+	scene_set(KSM "/run", "2");
+	scene_set(KSM "/run", "0");
+}
+
 static bool collapse(struct scene *scene)
 {
 	uint64_t before = huge_kb();
@@ -402,7 +409,7 @@ const struct hazard mm_hazards[] = {
 	{ "dontneed", .change = discard },
 	{ "migration", .change = migrate },
 	{ "compaction", lie_in_compactions_way, compact, free_pool },
-	{ "ksm", allow_merging, merge },
+	{ "ksm", allow_merging, merge, reset_ksm },
 	{ "thp_collapse", .change = collapse },
 	{ "thp_split", make_huge, split },
 	{ "ageing", pin_for_reclaim, age, unpin },
