@@ -7,7 +7,6 @@
  *	hazards --unmapping	names those that the model cannot bear unguarded
  */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "hazard.h"
@@ -44,15 +43,6 @@ static int name_unmapping(void)
 	return 0;
 }
 
-/* Bochs does not align the addresses in its log of dirty pages, and KVM warns of each. */
-static void load_modules(void)
-{
-	module_remove("kvm_intel");
-	pmuext_load("pinned_guest_pebs=1");
-	if (system("modprobe kvm_intel pml=0"))
-		ktap_bail("cannot load kvm_intel");
-}
-
 int main(int argc, char **argv)
 {
 	int count, err;
@@ -65,7 +55,7 @@ int main(int argc, char **argv)
 		ktap_skip_all("a failure could hang real hardware");
 
 	pmuext_require_absent();
-	load_modules();
+	pinned_load();
 	err = pinned_allow(getpid());
 	if (err)
 		ktap_bail("allowing this process: %s", strerror(-err));

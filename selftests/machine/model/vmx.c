@@ -7,6 +7,7 @@
 
 #define VMCS_ENTRY_MSR_LIST		0x200a
 #define VMCS_EPT_POINTER		0x201a
+#define VMCS_DIRTY_LOG			0x200e
 #define VMCS_GUEST_DEBUGCTL		0x2802
 #define VMCS_GUEST_GLOBAL_CTRL		0x2808
 #define VMCS_HOST_GLOBAL_CTRL		0x2c04
@@ -15,10 +16,12 @@
 #define VMCS_ENTRY_CONTROLS		0x4012
 #define VMCS_ENTRY_MSR_COUNT		0x4014
 #define VMCS_SECONDARY_CONTROLS		0x401e
+#define VMCS_SECONDARY_CONTROLS		0x401e
 
 #define PROCESSOR_RDPMC_EXITS		BIT(11)
 #define PROCESSOR_HAS_SECONDARY		BIT(31)
 #define SECONDARY_EPT			BIT(1)
+#define SECONDARY_LOGS_DIRTY		BIT(17)
 #define EXIT_LOADS_GLOBAL_CTRL		BIT(12)
 #define ENTRY_LOADS_DEBUGCTL		BIT(2)
 #define ENTRY_LOADS_GLOBAL_CTRL		BIT(13)
@@ -115,6 +118,18 @@ noinline void vmx_enter(struct cpu *cpu)
 		cpu->pmu.pebs.ds_area_is_guests = true;
 }
 
+/* The emulator logs the address of each write, where a processor logs that of its page. */
+static void align_dirty_log(struct cpu *cpu)
+{
+	u64 address = bochs_vmcs_read64(&cpu->hw, VMCS_DIRTY_LOG);
+	u64 log[PAGE_SIZE / sizeof(u64)];
+
+	bochs_physical_read(address, log, sizeof(log));
+	for (size_t i = 0; i < sizeof(log) / sizeof(*log); i++)
+		log[i] -= log[i] % PAGE_SIZE;
+	bochs_physical_write(address, log, sizeof(log));
+}
+
 void vmx_exit(struct cpu *cpu, u32 reason)
 {
 	struct pebs *pebs = &cpu->pmu.pebs;
@@ -131,6 +146,9 @@ void vmx_exit(struct cpu *cpu, u32 reason)
 	pebs->writing = false;
 	if (reason == REASON_WRMSR && (u32)*cpu->hw.gpr[RCX] == MSR_DS_AREA)
 		note_ds_request(cpu);
+
+	if (bochs_vmcs_read32(&cpu->hw, VMCS_SECONDARY_CONTROLS) & SECONDARY_LOGS_DIRTY)
+		align_dirty_log(cpu);
 
 	cpu->pmu.debugctl = 0;
 	if (bochs_vmcs_read32(&cpu->hw, VMCS_EXIT_CONTROLS) & EXIT_LOADS_GLOBAL_CTRL)
