@@ -4,6 +4,7 @@
 #include "layout.h"
 
 struct x86_cpu_events __percpu *x86_perf_cpu_events __read_mostly;
+u32 x86_perf_host_only_offset __read_mostly;
 
 static const struct pmuext_member constraint_members[] = {
 	PMUEXT_MEMBER(x86_constraint, idxmsk64),
@@ -44,4 +45,14 @@ int x86_perf_attach(struct pmuext_feature *feature)
 
 	x86_perf_cpu_events = address;
 	return 0;
+}
+
+int x86_perf_attach_guest(struct pmuext_feature *feature)
+{
+	u32 unused;
+
+	return pmuext_find_member(feature, "cpu_hw_events", "intel_ctrl_host_mask",
+				  sizeof(u64), &x86_perf_host_only_offset) ?:
+	       pmuext_find_member(feature, "cpu_hw_events", "guest_switch_msrs",
+				  X86_PMC_IDX_MAX * sizeof(struct perf_guest_switch_msr), &unused);
 }

@@ -46,4 +46,15 @@ extern struct x86_cpu_events __percpu *x86_perf_cpu_events;
 /* For a feature's start(): check these layouts and find the variable. */
 int x86_perf_attach(struct pmuext_feature *feature);
 
+/* Likewise, for the rest, and that perf_guest_get_msrs() gives an array with room to spare. */
+int x86_perf_attach_guest(struct pmuext_feature *feature);
+
+extern u32 x86_perf_host_only_offset;
+
+/* The counters whose events exclude guests. */
+static __always_inline u64 x86_perf_host_only(const struct x86_cpu_events *cpuc)
+{
+	return *(const u64 *)((const void *)cpuc + x86_perf_host_only_offset);
+}
+
 #endif /* PMUEXT_X86_PERF_H */

@@ -14,7 +14,6 @@
 
 #include "compat/x86_perf.h"
 #include "hook.h"
-#include "layout.h"
 #include "pebs/kvm.h"
 #include "permit.h"
 #include "pinned.h"
@@ -30,19 +29,12 @@ static DEFINE_PER_CPU(struct pinned_vm *, wrapping);
 static __always_inline u64 usable_counters(const struct x86_cpu_events *cpuc,
 					   const struct kvm_pmu *pmu, u64 on_in_host)
 {
-	u64 usable = cpuc->pebs_enabled & PINNED_PEBS_COUNTERS, left;
+	u64 with_pebs = cpuc->pebs_enabled & PINNED_PEBS_COUNTERS;
 
-	if (unlikely(usable & on_in_host))
+	if (unlikely(with_pebs & on_in_host))
 		return 0;
-
-	usable &= pmu->pebs_enable & pmu->global_ctrl & ~pmu->host_cross_mapped_mask;
-	for (left = usable; left; left &= left - 1) {
-		unsigned long idx = __ffs64(left);
-
-		if (unlikely(cpuc->events[idx] != pmu->gp_counters[idx].perf_event))
-			usable &= ~BIT_ULL(idx);
-	}
-	return usable;
+	return with_pebs & pmu->pebs_enable & pmu->global_ctrl &
+	       ~(pmu->host_cross_mapped_mask | x86_perf_host_only(cpuc));
 }
 
 /* With no @counters, this retracts the guest's DS area. */
@@ -152,12 +144,9 @@ int pinned_switch_check(struct pmuext_feature *feature)
 	struct perf_guest_switch_msr *msrs;
 	struct kvm_pmu *idle;
 	bool isolated;
-	u32 unused;
 	int nr, err;
 
-	/* The array that we add to. */
-	err = pmuext_find_member(feature, "cpu_hw_events", "guest_switch_msrs",
-				 X86_PMC_IDX_MAX * sizeof(*msrs), &unused);
+	err = x86_perf_attach_guest(feature);
 	if (err)
 		return err;
 
