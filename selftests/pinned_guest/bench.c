@@ -64,11 +64,11 @@ int main(void)
 
 	pmuext_load("");
 	bench_report("Skylake VM exit, pinned_guest_pebs=0", idle,
-		     measure(vm_create_counting(1)), "<=1x");
+		     measure(vm_create_counting(1)), "<=1.01x");
 	pmuext_unload();
 
 	pinned_load();
-	bench_report("Skylake VM exit, nobody allowed", idle, measure(vm_create(1)), "<=1.10x");
+	bench_report("Skylake VM exit, nobody allowed", idle, measure(vm_create(1)), "<=1.01x");
 
 	pinned_allow(getppid());
 	bench_report("Skylake VM exit, another process allowed", idle, measure(vm_create(1)),

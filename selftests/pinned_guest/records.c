@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "cpu.h"
 #include "event.h"
 #include "ktap.h"
 #include "machine.h"
@@ -234,6 +235,38 @@ static void test_one_guest(void)
 	vm_destroy(vm);
 }
 
+/* Each vCPU has a CPU, and we interrupt one of them to unmap the buffers of both. */
+static void test_two_vcpus(void)
+{
+	struct vm *vm = vm_create(2);
+	unsigned int rounds = 0;
+	unsigned long losses;
+
+	pinned_prepare(vm);
+	losses = pinned_read(getpid()).losses;
+	for (int i = 1; i >= 0; i--) {
+		cpu_pin(i);
+		guest_pebs_prepare(&vm->vcpus[i], &branches);
+		vcpu_start_thread(&vm->vcpus[i], guest_pebs_counters(&branches));
+	}
+
+	for (int i = 0; i < 10; i++) {
+		guest_pebs_discard(&vm->vcpus[0]);
+		guest_pebs_discard(&vm->vcpus[1]);
+		for (int waits = 0; waits < 200 && (!guest_pebs_held(&vm->vcpus[0]) ||
+						    !guest_pebs_held(&vm->vcpus[1])); waits++)
+			usleep(1000);
+		rounds += pinned_read(getpid()).armed == 2;
+		mprotect(vm->memory, VM_MEMORY_SIZE, PROT_READ | PROT_WRITE | (i % 2 ? 0 : PROT_EXEC));
+	}
+	ktap_result(rounds == 10 && pinned_read(getpid()).losses >= losses + 10,
+		    "two vCPUs lose their mapping 10 times, and both were armed in %u", rounds);
+
+	vcpu_stop_thread(&vm->vcpus[0]);
+	vcpu_stop_thread(&vm->vcpus[1]);
+	vm_destroy(vm);
+}
+
 /* With the guest's handler, a PMI takes under 200 us of the emulated machine. */
 static void test_throttle(void)
 {
@@ -271,6 +304,7 @@ int main(void)
 	close(keeps_hooks);
 
 	test_trials();
+	test_two_vcpus();
 	test_throttle();
 	ktap_finish();
 }
