@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 #include <asm/intel_pt.h>
 
-#include "compat/compat.h"
 #include "compat/perf_aux.h"
 #include "pmuext.h"
 #include "pt/buffer.h"
@@ -16,10 +15,12 @@
 #include "pt/filter.h"
 #include "pt/guard.h"
 #include "pt/hooks.h"
+#include "pt/lossless.h"
 #include "pt/probe.h"
 #include "pt/rejection.h"
 #include "pt/sysfs.h"
 #include "pt/trace.h"
+#include "pt/wait.h"
 #include "task_context.h"
 
 /* The name that perf and gdb look for, and ours when the kernel has that one. */
@@ -30,54 +31,67 @@ static bool enabled = true;
 module_param_named(intel_pt, enabled, bool, 0444);
 MODULE_PARM_DESC(intel_pt, "Offer a PMU for Intel Processor Trace (default: on)");
 
-static int parse_attr(const struct perf_event_attr *attr, u64 *ctl)
+static struct pt_claim *claim_for(struct perf_event *event, const struct pt_terms *terms)
 {
-	const u64 words[] = { attr->config1, attr->config2, pmuext_attr_config3(attr) };
+	const struct perf_event_attr *attr = &event->attr;
 	struct pt_reason reason;
-	unsigned int i;
+	u64 ctl;
 	int err;
 
-	for (i = 0; i < ARRAY_SIZE(words); i++) {
-		if (words[i])
-			return pt_reject(-EINVAL,
-					 "config%u=nonzero: reserved; allowed: 0", i + 1);
-	}
+	err = pt_config_parse(attr->config, !attr->exclude_user, !attr->exclude_kernel, &ctl,
+			      &reason);
+	if (err)
+		return ERR_PTR(pt_reject(err, "%s", reason.text));
 
-	err = pt_config_parse(attr->config, !attr->exclude_user,
-			      !attr->exclude_kernel, ctl, &reason);
-	return err ? pt_reject(err, "%s", reason.text) : 0;
+	err = pmuext_prepare_context(event);
+	if (err)
+		return ERR_PTR(err);
+	return pt_claim_create(ctl | (terms->cr3 ? RTIT_CTL_CR3EN : 0), event->cpu);
 }
 
 /*
- * An inherited event is created under a context's mutex, and borrows the claim
- * of its parent. No other is: perf does not lock the group of a new sibling
- * whose PMU is in perf_sw_context.
+ * An inherited event is created under a context's mutex, and borrows what its parent
+ * holds. No other is: perf does not lock the group of a new sibling whose PMU is in
+ * perf_sw_context.
  */
-static struct pt_claim *claim_for(struct perf_event *event)
+static int admit(struct perf_event *event, struct pt_event *settings)
 {
-	u64 ctl = 0;
 	int err;
 
-	if (event->parent)
-		return to_pt_event(event->parent)->claim;
+	if (event->parent) {
+		settings->claim = to_pt_event(event->parent)->claim;
+		settings->terms = to_pt_event(event->parent)->terms;
+		return 0;
+	}
 
-	err = parse_attr(&event->attr, &ctl) ?: pmuext_prepare_context(event);
-	return err ? ERR_PTR(err) : pt_claim_create(ctl, event->cpu);
+	err = pt_terms_get(&settings->terms, event);
+	if (err)
+		return err;
+
+	settings->claim = claim_for(event, &settings->terms);
+	err = PTR_ERR_OR_ZERO(settings->claim);
+	if (err)
+		pt_terms_put(&settings->terms, event);
+	return err;
 }
 
 static void pmuext_pt_event_destroy(struct perf_event *event)
 {
 	struct pt_event *settings = to_pt_event(event);
 
-	if (!event->parent)
+	if (settings->terms.lossless)
+		pt_wait_forget(event);
+	if (!event->parent) {
+		pt_terms_put(&settings->terms, event);
 		pt_claim_put(settings->claim);
+	}
 	kfree(settings);
 }
 
 static int pmuext_pt_event_init(struct perf_event *event)
 {
 	struct pt_event *settings;
-	struct pt_claim *claim;
+	int err;
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
@@ -86,14 +100,13 @@ static int pmuext_pt_event_init(struct perf_event *event)
 	if (!settings)
 		return -ENOMEM;
 
-	claim = claim_for(event);
-	if (IS_ERR(claim)) {
+	err = admit(event, settings);
+	if (err) {
 		kfree(settings);
-		return PTR_ERR(claim);
+		return err;
 	}
 
-	settings->claim = claim;
-	settings->ctl = claim->ctl;
+	settings->ctl = settings->claim->ctl;
 	event->pmu_private = settings;
 	event->destroy = pmuext_pt_event_destroy;
 	return 0;
@@ -207,9 +220,13 @@ static int intel_pt_feature_start(struct pmuext_feature *feature)
 		goto stop_guards;
 
 	pt_trace_init();
-	err = pt_hooks_start(feature);
+	err = pt_lossless_start(feature);
 	if (err)
 		goto stop_probe;
+
+	err = pt_hooks_start(feature);
+	if (err)
+		goto stop_lossless;
 
 	err = explain(feature, "follow CPU hotplug", pt_claims_start());
 	if (err)
@@ -226,6 +243,8 @@ stop_claims:
 	pt_claims_stop();
 stop_hooks:
 	pt_hooks_stop();
+stop_lossless:
+	pt_lossless_stop();
 stop_probe:
 	pt_probe_stop();
 stop_guards:
@@ -238,6 +257,7 @@ static void intel_pt_feature_stop(void)
 	pmuext_unregister_pmu(&pmuext_pt_pmu);
 	pt_claims_stop();
 	pt_hooks_stop();
+	pt_lossless_stop();
 	pt_probe_stop();
 	pt_guards_stop();
 }

@@ -5,6 +5,7 @@
 
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
+#include <linux/sched.h>
 #include <uapi/linux/perf_event.h>
 
 #include "probes.h"
@@ -35,6 +36,11 @@ static inline u64 pmuext_attr_config3(const struct perf_event_attr *attr)
 	return 0;
 #endif
 }
+
+/* Where this is missing, such workers are kernel threads, and inherit nothing. */
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER	0
+#endif
 
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Access to struct perf_buffer, which is private and differs between kernels. */
 #include <linux/minmax.h>
+#include <linux/poll.h>
 #include <linux/string.h>
 
 #include "compat/perf_aux.h"
@@ -9,6 +10,9 @@
 static u32 nr_pages_offset __read_mostly;
 static u32 user_page_offset __read_mostly;
 static u32 data_pages_offset __read_mostly;
+static u32 poll_offset __read_mostly;
+static u32 aux_head_offset __read_mostly;
+static u32 aux_nr_pages_offset __read_mostly;
 
 int pmuext_aux_attach(struct pmuext_feature *feature)
 {
@@ -20,14 +24,55 @@ int pmuext_aux_attach(struct pmuext_feature *feature)
 	       pmuext_find_member(feature, "perf_buffer", "user_page",
 				  sizeof(void *), &user_page_offset) ?:
 	       pmuext_find_member(feature, "perf_buffer", "data_pages",
-				  0, &data_pages_offset);
+				  0, &data_pages_offset) ?:
+	       pmuext_find_member(feature, "perf_buffer", "poll",
+				  sizeof(atomic_t), &poll_offset) ?:
+	       pmuext_find_member(feature, "perf_buffer", "aux_head",
+				  sizeof(long), &aux_head_offset) ?:
+	       pmuext_find_member(feature, "perf_buffer", "aux_nr_pages",
+				  sizeof(int), &aux_nr_pages_offset);
+}
+
+static unsigned long tail_of(const void *rb)
+{
+	struct perf_event_mmap_page *const *page = rb + user_page_offset;
+
+	return READ_ONCE((*page)->aux_tail);
 }
 
 unsigned long pmuext_aux_tail(const struct perf_output_handle *handle)
 {
-	struct perf_event_mmap_page **page = (void *)handle->rb + user_page_offset;
+	return tail_of(handle->rb);
+}
 
-	return READ_ONCE((*page)->aux_tail);
+/* perf frees it through RCU, and IRQs are off. */
+static void *buffer_of(const struct perf_event *event)
+{
+	const struct perf_event *owner = event->parent ?: event;
+
+	return READ_ONCE(owner->rb);
+}
+
+unsigned long pmuext_aux_unread(const struct perf_event *event, unsigned long *size)
+{
+	const void *rb = buffer_of(event);
+
+	*size = rb ? READ_ONCE(*(const int *)(rb + aux_nr_pages_offset)) * PAGE_SIZE : 0;
+	if (!*size)
+		return 0;
+	return READ_ONCE(*(const long *)(rb + aux_head_offset)) - tail_of(rb);
+}
+
+void pmuext_aux_wake_reader(struct perf_event *event)
+{
+	void *rb = buffer_of(event);
+
+	if (!rb)
+		return;
+
+	atomic_set(rb + poll_offset, (__force int)(EPOLLIN | EPOLLRDNORM));
+	event->pending_wakeup = 1;
+	irq_work_queue(&event->pending_irq);
 }
 
 static void next_page(struct perf_output_handle *handle)

@@ -53,6 +53,13 @@ int pmuext_aux_attach(struct pmuext_feature *feature);
 /* The reader's position now, which may be anything. @handle is an open one. */
 unsigned long pmuext_aux_tail(const struct perf_output_handle *handle);
 
+/*
+ * These two need no handle, but IRQs off. The first gives the bytes that the reader has
+ * yet to take, and the @size of the AUX area, which is 0 if none is mapped.
+ */
+unsigned long pmuext_aux_unread(const struct perf_event *event, unsigned long *size);
+void pmuext_aux_wake_reader(struct perf_event *event);
+
 /* Append @size bytes to the record being written; zeros, if @data is NULL. */
 void pmuext_output_copy(struct perf_output_handle *handle, const void *data,
 			unsigned long size);

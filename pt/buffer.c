@@ -6,6 +6,7 @@
 #include "compat/perf_aux.h"
 #include "buffer.h"
 #include "event.h"
+#include "lossless.h"
 
 static_assert(PT_PAGE_SHIFT == PAGE_SHIFT);
 static_assert(sizeof(struct pt_table) <= PAGE_SIZE);
@@ -60,6 +61,10 @@ void *pt_buffer_create(struct perf_event *event, void **pages, int nr_pages,
 		.single_entry = event->pmu->capabilities & PERF_PMU_CAP_AUX_NO_SG,
 	};
 	struct pt_buffer *buffer;
+
+	if (to_pt_event(event)->terms.lossless &&
+	    !pt_lossless_accepts((unsigned long)nr_pages << PAGE_SHIFT, snapshot))
+		return NULL;
 
 	buffer = kzalloc_node(sizeof(*buffer), GFP_KERNEL_ACCOUNT, node);
 	if (!buffer)

@@ -118,6 +118,12 @@ int pt_config_check(u64 ctl, const struct pt_caps *caps,
 	if (ctl & RTIT_CTL_OS & ~caps->switches)
 		return unsupported(reason, "exclude_kernel", 0, ONLY(1));
 
+	if (ctl & RTIT_CTL_CR3EN & ~caps->switches) {
+		scnprintf(reason->text, sizeof(reason->text),
+			  "cr3=nonzero: not supported; allowed: 0");
+		return -EOPNOTSUPP;
+	}
+
 	if (caps->needs_branch && !(ctl & RTIT_CTL_BRANCH_EN)) {
 		explain(reason, "branch", 0, "the CPU faults without it", ONLY(1));
 		return -EOPNOTSUPP;

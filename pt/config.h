@@ -46,7 +46,7 @@ int pt_config_parse(u64 config, bool user, bool kernel, u64 *ctl,
 /* The reverse: a config that means @ctl. */
 static inline u64 pt_config_of(u64 ctl)
 {
-	return (ctl & ~(RTIT_CTL_TOPA | RTIT_CTL_USR | RTIT_CTL_OS)) |
+	return (ctl & ~(RTIT_CTL_TOPA | RTIT_CTL_USR | RTIT_CTL_OS | RTIT_CTL_CR3EN)) |
 	       PT_CONFIG_EXPLICIT;
 }
 

@@ -7,20 +7,25 @@
 
 #include "claim.h"
 #include "config.h"
+#include "terms.h"
 
 /**
  * struct pt_event - an event's settings, ready for the registers
  * @claim: an inherited event borrows that of its parent, which it holds
  * @ctl: RTIT_CTL, with the actions of @ranges and without TraceEn
+ * @terms: our own
+ * @waits: of threads, for this event's buffer; wait.c has the lock
  * @has_stop_range: whether one of those actions is to stop
  * @nr_ranges: how many of @ranges are in use
  * @ranges: the address filters
  *
- * All but @claim change only on the event's CPU, as it starts.
+ * @ctl and the ranges change only on the event's CPU, as it starts.
  */
 struct pt_event {
 	struct pt_claim *claim;
 	u64 ctl;
+	struct pt_terms terms;
+	struct hlist_head waits;
 	bool has_stop_range;
 	unsigned int nr_ranges;
 	struct pt_range ranges[PT_MAX_RANGES];

@@ -73,6 +73,7 @@ int pt_registers_save(struct pt_registers *registers, unsigned int nr_ranges)
 	    rdmsrl_safe(MSR_IA32_RTIT_OUTPUT_MASK, &registers->output_mask))
 		return -EOPNOTSUPP;
 
+	registers->has_cr3_match = !rdmsrl_safe(MSR_IA32_RTIT_CR3_MATCH, &registers->cr3_match);
 	for (i = 0; i < nr_ranges; i++) {
 		if (rdmsrl_safe(PT_MSR_RANGE_FIRST(i), &ranges[i].first) ||
 		    rdmsrl_safe(PT_MSR_RANGE_LAST(i), &ranges[i].last))
@@ -93,6 +94,8 @@ void pt_registers_restore(const struct pt_registers *registers)
 	wrmsrl(MSR_IA32_RTIT_STATUS, registers->status);
 	wrmsrl(MSR_IA32_RTIT_OUTPUT_BASE, registers->output_base);
 	wrmsrl(MSR_IA32_RTIT_OUTPUT_MASK, registers->output_mask);
+	if (registers->has_cr3_match)
+		wrmsrl(MSR_IA32_RTIT_CR3_MATCH, registers->cr3_match);
 	for (i = 0; i < registers->nr_ranges; i++) {
 		wrmsrl(PT_MSR_RANGE_FIRST(i), registers->ranges[i].first);
 		wrmsrl(PT_MSR_RANGE_LAST(i), registers->ranges[i].last);

@@ -14,6 +14,8 @@ struct pt_registers {
 	u64 status;
 	u64 output_base;
 	u64 output_mask;
+	u64 cr3_match;
+	bool has_cr3_match;
 	unsigned int nr_ranges;
 	struct pt_range ranges[PT_MAX_RANGES];
 };

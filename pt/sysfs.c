@@ -2,12 +2,15 @@
 /* The PMU's files, which are those that perf expects of intel_pt. */
 #include <linux/bitfield.h>
 #include <linux/device.h>
+#include <linux/perf_event.h>
+#include <linux/stringify.h>
 #include <asm/msr.h>
 #include <asm/processor.h>
 
 #include "config.h"
 #include "cpus.h"
 #include "sysfs.h"
+#include "terms.h"
 
 #define CPUID_TSC_RATIO		0x15
 #define PLATFORM_INFO_RATIO	GENMASK_ULL(15, 8)
@@ -54,7 +57,20 @@ static ssize_t tsc_art_ratio_show(struct device *dev,
 }
 static DEVICE_ATTR_RO(tsc_art_ratio);
 
-static struct attribute *field_attrs[PT_NR_FIELDS + 1];
+PMU_FORMAT_ATTR(lossless, "config1:" __stringify(PT_LOSSLESS_BIT));
+PMU_FORMAT_ATTR(psb_on_start, "config1:" __stringify(PT_PSB_ON_START_BIT));
+PMU_FORMAT_ATTR(cr3_pid, "config1:" __stringify(PT_CR3_PID_SHIFT) "-63");
+PMU_FORMAT_ATTR(cr3, "config2:0-63");
+
+static struct attribute *term_attrs[] = {
+	&format_attr_lossless.attr,
+	&format_attr_psb_on_start.attr,
+	&format_attr_cr3_pid.attr,
+	&format_attr_cr3.attr,
+	NULL
+};
+
+static struct attribute *field_attrs[PT_NR_FIELDS + ARRAY_SIZE(term_attrs)];
 static struct attribute *cap_attrs[PT_NR_CAPS + 1];
 static struct attribute *timing_attrs[] = {
 	&dev_attr_max_nonturbo_ratio.attr,
@@ -101,6 +117,7 @@ const struct attribute_group **pt_sysfs_groups(void)
 	for (i = 0; i < PT_NR_FIELDS; i++)
 		field_attrs[i] = init_file(&field_files[i], pt_fields[i].name,
 					   field_show);
+	memcpy(field_attrs + PT_NR_FIELDS, term_attrs, sizeof(term_attrs));
 	for (i = 0; i < PT_NR_CAPS; i++)
 		cap_attrs[i] = init_file(&cap_files[i], pt_cap_name(i), cap_show);
 	return groups;

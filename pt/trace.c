@@ -14,6 +14,7 @@
 #include "compat/perf_aux.h"
 #include "buffer.h"
 #include "event.h"
+#include "lossless.h"
 #include "probe.h"
 #include "trace.h"
 
@@ -35,6 +36,7 @@
  * @table: what RTIT_OUTPUT_BASE points at, while the transaction is open
  * @base: the value of RTIT_OUTPUT_BASE
  * @mask: the value of RTIT_OUTPUT_MASK
+ * @cr3: the value of RTIT_CR3_MATCH
  * @ranges: the values of the address registers
  * @nr_ranges: how many of those this CPU has
  * @blocks: a set of enum pt_block
@@ -55,6 +57,7 @@ struct pt_tracer {
 	const struct pt_table *table;
 	u64 base;
 	u64 mask;
+	u64 cr3;
 	struct pt_range ranges[PT_MAX_RANGES];
 	unsigned int nr_ranges;
 	unsigned int blocks;
@@ -154,6 +157,17 @@ static void write_ranges(struct pt_tracer *tracer, const struct pt_event *settin
 	}
 }
 
+/* Returns whether tracing is to stay off for now. */
+static noinline bool apply_terms(struct pt_tracer *tracer, struct pt_buffer *buffer,
+				 const struct pt_terms *terms)
+{
+	buffer->needs_psb |= terms->psb_on_start;
+	if (terms->cr3)
+		write_if_changed(MSR_IA32_RTIT_CR3_MATCH, &tracer->cr3, terms->cr3);
+	return terms->lossless &&
+	       pt_lossless_begin(&tracer->handle, buffer->topa.size, buffer->snapshot);
+}
+
 /*
  * After a loss, the reader makes room and enables the event again. That does
  * nothing to an event that is still enabled, so it must not see the data
@@ -222,6 +236,7 @@ static __always_inline int begin_output(struct pt_tracer *tracer,
 	struct perf_output_handle *handle = &tracer->handle;
 	const struct pt_event *settings = to_pt_event(event);
 	struct pt_buffer *buffer;
+	bool held;
 
 	/* perf leaves this alone unless it finds a buffer. */
 	handle->size = 1;
@@ -234,6 +249,7 @@ static __always_inline int begin_output(struct pt_tracer *tracer,
 		return 0;
 	}
 
+	held = unlikely(settings->terms.any) && apply_terms(tracer, buffer, &settings->terms);
 	if (!buffer->snapshot) {
 		tracer->room = pt_topa_mark(&buffer->topa, handle->head,
 					    handle->size, handle->wakeup);
@@ -256,7 +272,8 @@ static __always_inline int begin_output(struct pt_tracer *tracer,
 
 	tracer->buffer = buffer;
 	tracer->ctl = settings->ctl;
-	trace_on(tracer);
+	if (likely(!held))
+		trace_on(tracer);
 	return 0;
 }
 
@@ -416,6 +433,8 @@ static void wait_for_room(struct pt_tracer *tracer)
 	tracer->event->pending_disable = 0;
 	tracer->waiting = true;
 	hrtimer_start(&tracer->retry, TICK_NSEC, HRTIMER_MODE_REL_PINNED_HARD);
+	if (to_pt_event(tracer->event)->terms.lossless)
+		pt_lossless_overrun(tracer->event);
 }
 
 /* Not from an NMI. The error is -EINVAL, if there is no buffer. */
@@ -502,8 +521,11 @@ static void resume(struct pt_tracer *tracer)
 		return;
 
 	rdmsrl(MSR_IA32_RTIT_STATUS, status);
-	if (!(status & STATUS_HALTS))
-		trace_on(tracer);
+	if (status & STATUS_HALTS)
+		return;
+
+	tracer->buffer->needs_psb |= to_pt_event(tracer->event)->terms.psb_on_start;
+	trace_on(tracer);
 }
 
 /* To resume, this may be called from an NMI. */
@@ -567,6 +589,38 @@ void pmuext_pt_interrupt(void)
 	leave(tracer);
 }
 
+struct perf_event *pt_trace_event(void)
+{
+	return __this_cpu_read(tracers.event);
+}
+
+bool pt_trace_is_on(void)
+{
+	return __this_cpu_read(tracers.tracing);
+}
+
+void pt_trace_resume(void)
+{
+	struct pt_tracer *tracer = enter();
+
+	resume(tracer);
+	leave(tracer);
+}
+
+void pt_trace_restart(void)
+{
+	struct pt_tracer *tracer = enter();
+
+	if (tracer->waiting) {
+		stop_event(tracer, tracer->event);
+		restart_event(tracer);
+	} else if (tracer->buffer) {
+		commit(tracer);
+		carry_on(tracer);
+	}
+	leave(tracer);
+}
+
 static bool sample_snapshot(struct pt_tracer *tracer, struct perf_event *event,
 			    struct perf_output_handle *sample, unsigned long size)
 {
@@ -620,6 +674,7 @@ static void forget_registers(struct pt_tracer *tracer)
 
 	tracer->base = UNKNOWN;
 	tracer->mask = UNKNOWN;
+	tracer->cr3 = UNKNOWN;
 	for (i = 0; i < PT_MAX_RANGES; i++)
 		tracer->ranges[i] = (struct pt_range){ UNKNOWN, UNKNOWN };
 	wrmsrl(MSR_IA32_RTIT_STATUS, 0);

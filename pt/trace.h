@@ -19,6 +19,15 @@ long pmuext_pt_snapshot_aux(struct perf_event *event,
 void pmuext_pt_interrupt(void);
 
 /*
+ * For lossless tracing, and not from an NMI. resume() turns on a trace that was held
+ * back; restart() commits it and looks anew at how much room there is.
+ */
+struct perf_event *pt_trace_event(void);
+bool pt_trace_is_on(void);
+void pt_trace_resume(void);
+void pt_trace_restart(void);
+
+/*
  * Reasons to keep off the registers. While there is one, an event can still be
  * scheduled, and its reader is told of a gap.
  */
