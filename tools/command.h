@@ -4,6 +4,7 @@
 #define TOOLS_COMMAND_H
 
 #include <getopt.h>
+#include <sys/types.h>
 
 #include "json.h"
 #include "util.h"
@@ -45,6 +46,9 @@ int next_option(int argc, char **argv);
 
 /* Says "@problem '@argument'", points to --help and exits. */
 __noreturn void usage_error(const char *problem, const char *argument);
+
+/* Always decimal, whatever zeros lead it.  Anything else is a usage error. */
+pid_t parse_pid(const char *text);
 
 /* Opens the object that --json prints, with the version in it. */
 struct json begin_json_report(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pmuext command: finds the subcommand, and handles what all have. */
 #include <err.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,16 @@ void finish(int status)
 {
 	flush_output();
 	exit(status);
+}
+
+pid_t parse_pid(const char *text)
+{
+	char *end;
+	long long pid = strtoll(text, &end, 10);
+
+	if (end[strspn(end, " \t\r\n")] || pid < 1 || pid > INT_MAX)
+		usage_error("a PID is one positive whole number, such as 1234, not", text);
+	return pid;
 }
 
 struct json begin_json_report(void)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmuext pinned: which VMs may use PEBS on a CPU that needs their RAM to stay mapped. */
-#include <limits.h>
 #include <string.h>
 
 #include "command.h"
@@ -9,7 +8,6 @@
 #include "pinned_report.h"
 #include "text.h"
 
-#define WHITE_SPACE	" \t\r\n"
 #define PREFIX		"pinned "
 
 #define EXPERIMENTAL	"This is experimental, and for trusted guests only:"
@@ -31,17 +29,6 @@ static void take_last_options(int argc, char **argv)
 	take_options(argc, argv);
 	if (optind < argc)
 		usage_error("unexpected argument", argv[optind]);
-}
-
-/* Always decimal, whatever zeros lead it. */
-static pid_t parse_pid(const char *text)
-{
-	char *end;
-	long long pid = strtoll(text, &end, 10);
-
-	if (end[strspn(end, WHITE_SPACE)] || pid < 1 || pid > INT_MAX)
-		usage_error("a PID is one positive whole number, such as 1234, not", text);
-	return pid;
 }
 
 static pid_t take_pid(int argc, char **argv)

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "feature.h"
 #include "pmu_view.h"
+#include "pt_cr3.h"
 
 /* perf, alone among tools, looks for sysfs where this says. */
 #define SYSFS_VARIABLE "SYSFS_PATH"
@@ -44,9 +45,15 @@ static int run_run(int argc, char **argv)
 {
 	struct pmu_rename rename = { .alias = "intel_pt" };
 	bool quiet = false;
+	pid_t traced = 0;
+	int option;
 
-	while (next_option(argc, argv) == 'q')
-		quiet = true;
+	while ((option = next_option(argc, argv)) != -1) {
+		if (option == 'q')
+			quiet = true;
+		else
+			traced = parse_pid(optarg);
+	}
 	if (optind == argc)
 		usage_error("a command is missing after", argv[argc - 1]);
 	argv += optind;
@@ -55,6 +62,8 @@ static int run_run(int argc, char **argv)
 	if (!rename.pmu)
 		errx(EXIT_FAILURE, "cannot read " PMUEXT_SYSFS "/intel_pt/pmu");
 
+	if (traced)
+		pt_cr3_fill(argv, traced);
 	drop_sysfs_variable(&rename, quiet);
 	if (pmu_view_shows("/sys", &rename) || pmu_view_enter(&rename))
 		child_exec(argv);
@@ -64,6 +73,7 @@ static int run_run(int argc, char **argv)
 }
 
 static const struct option run_options[] = {
+	{ "cr3", required_argument, NULL, 'c' },
 	{ "quiet", no_argument, NULL, 'q' },
 	HELP_OPTION,
 	VERSION_OPTION,
@@ -73,7 +83,7 @@ static const struct option run_options[] = {
 const struct command run_command = {
 	.name = "run",
 	.summary = "run a command for which intel_pt is pmuext's driver",
-	.arguments = "[--quiet] [--] COMMAND [ARGUMENT]...",
+	.arguments = "[--cr3 PID] [--quiet] [--] COMMAND [ARGUMENT]...",
 	.help = "Run COMMAND so that the PMU intel_pt is pmuext's, not the built-in one:\n"
 		"\n"
 		"  pmuext run -- perf record -e intel_pt//u ls\n"
@@ -82,6 +92,7 @@ const struct command run_command = {
 		"alone.  Signals and the exit status are passed on.\n"
 		"\n"
 		"Options:\n"
+		"      --cr3 PID  have the command's intel_pt events trace only that process\n"
 		"      --quiet    print errors only\n",
 	.options = run_options,
 	.run = run_run,
