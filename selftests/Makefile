@@ -44,8 +44,8 @@ link_static = mkdir -p $(@D) && \
 $(test_programs): $(O)/selftests/%: $(O)/objects/%.c.o $(library)
 	$(link_static)
 
-# At an address of its own, by which the model's branch log selects it.
-$(O)/selftests/pt_decode/workload: LDFLAGS += -Wl,-Ttext-segment=0x10000000
+# At an address of their own, by which the model's branch log selects them.
+$(O)/selftests/pt_decode/%: LDFLAGS += -Wl,-Ttext-segment=0x10000000
 
 $(judge_programs): $(O)/%: $(O)/objects/%.c.o
 	@mkdir -p $(@D)

@@ -111,11 +111,11 @@ static void test_reserved_words(void)
 
 	attr.config1 = SECRET;
 	check_rejection("no address shows", event_try_open(&attr, THIS_TASK, ANY_CPU),
-			-EINVAL, "config1=nonzero: reserved; allowed: 0");
+			-EINVAL, "config1=other: reserved; allowed: lossless,psb_on_start,cr3_pid");
 	attr = scene.attr;
 	attr.config2 = SECRET;
 	check_rejection("no address shows", event_try_open(&attr, THIS_TASK, ANY_CPU),
-			-EINVAL, "config2=nonzero: reserved; allowed: 0");
+			-EACCES, "cr3=nonzero: needs CAP_SYS_ADMIN, and no lockdown; allowed: 0");
 }
 
 static void test_bad_filters(void)

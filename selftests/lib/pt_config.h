@@ -17,6 +17,11 @@
 #define PT_CYC_THRESH(value)	((uint64_t)(value) << 19)
 #define PT_PSB_PERIOD(value)	((uint64_t)(value) << 24)
 
+/* In config1. */
+#define PT_LOSSLESS		(1ULL << 0)
+#define PT_PSB_ON_START		(1ULL << 1)
+#define PT_CR3_PID(pid)		((uint64_t)(pid) << 32)
+
 enum pt_field_index {
 	PT_FIELD_PT,
 	PT_FIELD_CYC,

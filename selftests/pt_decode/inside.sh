@@ -111,3 +111,18 @@ record()
 		-o "/pmuext/out/perf.$number" "$@" || return
 	machine set log.file 0
 }
+
+# record_one_of_two NUMBER: all CPUs, with the cr3 of a workload that runs beside its twin.
+record_one_of_two()
+{
+	mkfifo /tmp/release
+	./workload await migrate signals threads &
+	until grep -q 'wait_for_partner\|fifo_open' /proc/$!/wchan; do
+		sleep 0.1
+	done
+	launcher="pmuext run --cr3 $! --"
+	record "$1" -a -e intel_pt//u -- sh -c \
+		"./workload migrate threads threads & : >/tmp/release; wait; ./workload threads"
+	wait
+	cat /proc/cpuinfo >/pmuext/out/cpuinfo
+}

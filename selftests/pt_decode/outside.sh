@@ -20,10 +20,10 @@ cd "$scratch" || exit
 # in_machine SCRIPT: run it after inside.sh, and bring its files here.
 in_machine()
 {
-	local profile=icelake
+	local profile=${profile:-icelake}
 
 	[ "${driver:?}" != direct ] || profile=direct
-	"$TOP/selftests/machine/run" -n -p $profile -t 3000 -d pt_decode -o . \
+	"$TOP/selftests/machine/run" -n -p "$profile" -t 3000 -d pt_decode -o . \
 		"${run_options[@]}" -- sh -ec ". ./inside.sh; use $driver; $1"
 }
 

@@ -14,6 +14,8 @@ set -o pipefail
 EVERYTHING="migrate threads signals returns fork exec migrate signals"
 USER_EVENT="-e intel_pt//u"
 FILTERS="--filter 'filter odd @ workload, filter rare @ workload'"
+# PAD packets after each branch, for much trace from a log of a bearable size.
+FLOOD_PADDING=48
 
 check()
 {
@@ -289,6 +291,64 @@ case_in_turn()
 			unpack stock "$turn" && filtered
 		fi
 	done
+}
+
+# flood TERMS SCENES [PREPARATION]: perf shares CPU 0 with a workload in real time.
+flood()
+{
+	local preparation="keep_to_cpu_0; machine set pt.padding $FLOOD_PADDING; ${3:-}"
+
+	check "perf records" in_machine "$preparation
+		record 1 -e intel_pt/$1/u -m ,16 ./workload $2"
+}
+
+# flood_is_whole SCENES [PREPARATION]
+flood_is_whole()
+{
+	local size
+
+	flood lossless "$@" && unpack "$driver" 1 || return
+	size=$(wc -c <aux.0)
+	check "CPU 0 made $((size >> 16)) times its buffer" test "$size" -ge $((50 << 16))
+	compare same_branches
+}
+
+case_flood()
+{
+	flood '' flood || return
+	check "data is lost" grep -q 'PERF_RECORD_AUX .*\[T\]' <(perf_script "$data" -D 2>&1)
+}
+
+case_lossless()
+{
+	local cpus=0
+
+	flood_is_whole flood
+}
+
+# The PMI comes about 10 KiB late.
+case_lossless_threads()
+{
+	flood_is_whole "cgroup flood_threads" "machine set pmi.skid 2000"
+}
+
+# The log tells the process from its twin by the CR3 with which it left its wait.
+case_cr3()
+{
+	local released tables
+
+	check "perf records" in_machine "record_one_of_two 1" && unpack "$driver" 1 || return
+	released=$(address_of released)
+	tables=$(awk -v at="$released" '$4 == at { print substr($5, 1, length($5) - 3); exit }' "$log")
+	awk -v tables="$tables" 'substr($5, 1, length($5) - 3) == tables' "$log" >own
+	check "the twin ran too" test "$(wc -l <own)" -lt $(($(wc -l <"$log") / 2))
+	log=own compare same_branches
+}
+
+case_cr3_pti()
+{
+	profile=pti case_cr3
+	check "the page tables were isolated" grep -qw pti cpuinfo
 }
 
 # What a case may override.

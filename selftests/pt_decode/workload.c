@@ -29,6 +29,10 @@
 /* The processor remembers 64 calls. */
 #define DEEP		150
 
+#define FLOOD_STEPS	48000UL
+#define FLOOD_TURNS	8
+#define FLOOD_THREADS	12
+
 static __thread uint32_t state = 1;
 static volatile unsigned int sink;
 static volatile sig_atomic_t signals_seen;
@@ -197,6 +201,53 @@ static void long_run(void)
 	}
 }
 
+/* In real time, so that a reader on its CPU gets to run only when it waits. */
+static void *flood_cpu(void *steps)
+{
+	cpu_take_priority();
+	for (int i = 0; i < FLOOD_TURNS; i++) {
+		wander((uintptr_t)steps / FLOOD_TURNS);
+		sched_yield();
+	}
+	return NULL;
+}
+
+static void flood(void)
+{
+	flood_cpu((void *)FLOOD_STEPS);
+}
+
+static void *flood_either_cpu(void *number)
+{
+	state += (uintptr_t)number;
+	cpu_pin((uintptr_t)number < 2);
+	return flood_cpu((void *)(FLOOD_STEPS / FLOOD_THREADS));
+}
+
+/* Most share a CPU, and so hand their events straight to each other. */
+static void flood_in_threads(void)
+{
+	pthread_t ids[FLOOD_THREADS];
+
+	cpu_take_priority();
+	for (uintptr_t i = 0; i < FLOOD_THREADS; i++)
+		if (pthread_create(&ids[i], NULL, flood_either_cpu, (void *)i))
+			errx(EXIT_FAILURE, "cannot create a thread");
+	for (int i = 0; i < FLOOD_THREADS; i++)
+		pthread_join(ids[i], NULL);
+}
+
+/* Blocks at the label, until the other end of the FIFO is opened. */
+static __landmark void await_release(void)
+{
+	long result = SYS_open;
+
+	asm volatile("syscall\nreleased:"
+		     : "+a"(result) : "D"("/tmp/release"), "S"(O_RDONLY) : "rcx", "r11", "memory");
+	if (result < 0)
+		errx(EXIT_FAILURE, "cannot open the FIFO");
+}
+
 /* A trace of the cgroup begins at the label. */
 static __landmark void join_cgroup(void)
 {
@@ -233,6 +284,9 @@ static const struct {
 	{ "fork", fork_and_exec },
 	{ "exec", exec },
 	{ "long", long_run },
+	{ "flood", flood },
+	{ "flood_threads", flood_in_threads },
+	{ "await", await_release },
 	{ "cgroup", join_cgroup },
 	{ "stop", stop },
 };
