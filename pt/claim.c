@@ -138,6 +138,19 @@ static int try_everywhere(struct pt_claim *claim)
 	return 0;
 }
 
+static int check_company(const struct pt_claim *claim)
+{
+	const struct pt_claim *other = list_first_entry_or_null(&claims, struct pt_claim, node);
+
+	if (other && other->sole)
+		return pt_reject(-EBUSY,
+			"busy: the flight recorder is on; run 'pmuext flight off', or write 0 to /sys/kernel/pmuext/intel_pt/flight_recorder");
+	if (other && claim->sole)
+		return pt_reject(-EBUSY,
+			"busy: perf has an event or a buffer of this PMU; the flight recorder needs it alone");
+	return 0;
+}
+
 static int admit(struct pt_claim *claim)
 {
 	struct pt_caps caps;
@@ -145,7 +158,7 @@ static int admit(struct pt_claim *claim)
 
 	lockdep_assert_held(&claims_lock);
 
-	err = enlist_cpus(claim);
+	err = check_company(claim) ?: enlist_cpus(claim);
 	if (err)
 		return err;
 
@@ -198,7 +211,7 @@ static int begin_claim(struct pt_claim *claim)
 	lock_all();
 	err = admit(claim);
 	unlock_all();
-	if (err)
+	if (err || claim->sole)
 		return err;
 
 	claim->end.run = run_end;
@@ -220,7 +233,7 @@ static struct pt_claim *alloc_claim(u64 ctl, int cpu)
 	return claim;
 }
 
-struct pt_claim *pt_claim_create(u64 ctl, int cpu)
+static struct pt_claim *create_claim(u64 ctl, int cpu, bool sole)
 {
 	struct pt_claim *claim;
 	struct pt_caps caps;
@@ -237,6 +250,7 @@ struct pt_claim *pt_claim_create(u64 ctl, int cpu)
 	claim = alloc_claim(ctl, cpu);
 	if (!claim)
 		return ERR_PTR(-ENOMEM);
+	claim->sole = sole;
 
 	err = pt_hooks_get();
 	if (err) {
@@ -250,6 +264,21 @@ struct pt_claim *pt_claim_create(u64 ctl, int cpu)
 		return ERR_PTR(err);
 	}
 	return claim;
+}
+
+struct pt_claim *pt_claim_create(u64 ctl, int cpu)
+{
+	return create_claim(ctl, cpu, false);
+}
+
+struct pt_claim *pt_claim_create_sole(u64 ctl)
+{
+	return create_claim(ctl, -1, true);
+}
+
+void pt_claim_end_sole(struct pt_claim *claim)
+{
+	end_claim(claim);
 }
 
 struct pt_claim *pt_claim_get(struct pt_claim *claim)
@@ -319,7 +348,7 @@ void pt_claims_allow(const struct pmu *pmu, int builtin_type)
 	unlock_all();
 }
 
-/* Each claim holds the module, so no CPU is taken. */
+/* The recorder is off and any other claim holds the module, so no CPU is taken. */
 void pt_claims_stop(void)
 {
 	cpuhp_remove_state_nocalls(hotplug_state);

@@ -15,6 +15,7 @@ struct pmu;
  * @cpus: those that can trace with @ctl; each CPU writes its own bit
  * @ctl: RTIT_CTL, without TraceEn or address ranges
  * @cpu: the only CPU that matters, or -1
+ * @sole: it is the flight recorder's, and there is no other
  * @end: runs after the last reference
  * @file: counts the references
  * @node: in the list of claims
@@ -23,6 +24,7 @@ struct pt_claim {
 	cpumask_var_t cpus;
 	u64 ctl;
 	int cpu;
+	bool sole;
 	struct pmuext_deferred end;
 	struct file *file;
 	struct list_head node;
@@ -48,5 +50,12 @@ struct pt_claim *pt_claim_create(u64 ctl, int cpu);
  */
 struct pt_claim *pt_claim_get(struct pt_claim *claim);
 void pt_claim_put(struct pt_claim *claim);
+
+/*
+ * The flight recorder's claim, on every CPU, which rules out any other. It has no
+ * references, and does not hold the module. Both need the context of create().
+ */
+struct pt_claim *pt_claim_create_sole(u64 ctl);
+void pt_claim_end_sole(struct pt_claim *claim);
 
 #endif /* PMUEXT_PT_CLAIM_H */
