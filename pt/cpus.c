@@ -15,6 +15,7 @@
 #include <asm/msr.h>
 
 #include "cpus.h"
+#include "flight_ring.h"
 #include "guard.h"
 #include "probe.h"
 #include "trace.h"
@@ -205,6 +206,7 @@ static void attach_here(void *unused)
 	struct pt_cpu *state = this_cpu_ptr(&cpus);
 
 	pt_trace_attach(state->caps.value[PT_CAP_NUM_ADDRESS_RANGES]);
+	pt_ring_attach();
 	state->attached = true;
 }
 
@@ -239,6 +241,7 @@ static void wait_for_pmi(void)
 static void release_here(void *unused)
 {
 	pt_trace_block(PT_BLOCK_DETACHED);
+	pt_ring_block(PT_BLOCK_DETACHED);
 	wait_for_pmi();
 	pt_registers_restore(this_cpu_ptr(&cpus.saved));
 }

@@ -15,6 +15,7 @@
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
 
+#include "flight_ring.h"
 #include "guard.h"
 #include "hook.h"
 #include "hooks.h"
@@ -34,6 +35,18 @@ static void notrace on_pmi(unsigned long ip, unsigned long parent_ip,
 	pmuext_pt_interrupt();
 }
 
+static void block_this_cpu(enum pt_block block)
+{
+	pt_trace_block(block);
+	pt_ring_block(block);
+}
+
+static void unblock_this_cpu(enum pt_block block)
+{
+	pt_trace_unblock(block);
+	pt_ring_unblock(block);
+}
+
 /* On the CPU, before VMXON and after VMXOFF. */
 static void notrace on_vmx(unsigned long ip, unsigned long parent_ip,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
@@ -43,9 +56,9 @@ static void notrace on_vmx(unsigned long ip, unsigned long parent_ip,
 
 	local_irq_save(flags);
 	if (!on)
-		pt_trace_unblock(PT_BLOCK_VMX);
+		unblock_this_cpu(PT_BLOCK_VMX);
 	else if (!pt_traces_under_vmx())
-		pt_trace_block(PT_BLOCK_VMX);
+		block_this_cpu(PT_BLOCK_VMX);
 	local_irq_restore(flags);
 }
 
@@ -55,6 +68,7 @@ static void halt_this_cpu(void *unused)
 
 	local_irq_save(flags);
 	pt_trace_halt();
+	pt_ring_halt();
 	local_irq_restore(flags);
 }
 
@@ -108,12 +122,12 @@ static int on_reboot(struct notifier_block *block, unsigned long action, void *d
 
 static void suspend_this_cpu(void *unused)
 {
-	pt_trace_block(PT_BLOCK_SUSPEND);
+	block_this_cpu(PT_BLOCK_SUSPEND);
 }
 
 static void resume_this_cpu(void *unused)
 {
-	pt_trace_unblock(PT_BLOCK_SUSPEND);
+	unblock_this_cpu(PT_BLOCK_SUSPEND);
 }
 
 /* Sleep clears the registers, and the boot CPU has no hotplug to say so. */
@@ -249,7 +263,7 @@ int pt_hooks_start(struct pmuext_feature *feature)
 	return 0;
 }
 
-/* Each user holds the module, so there is none. */
+/* The recorder is off and any other user holds the module, so there is none. */
 void pt_hooks_stop(void)
 {
 	unregister_pm_notifier(&sleep_block);
