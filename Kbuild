@@ -15,6 +15,7 @@ pmuext-y += pt/buffer.o pt/caps.o pt/claim.o pt/config.o pt/cpus.o pt/filter.o
 pmuext-y += pt/guard.o pt/hooks.o pt/probe.o pt/sysfs.o
 pmuext-y += pt/topa.o pt/trace.o
 pmuext-y += pt/cr3.o pt/lossless.o pt/terms.o pt/wait.o
+pmuext-y += pt/flight.o $(addprefix pt/flight_,fault.o format.o kernel.o ring.o)
 pmuext-y += freeze_smi.o
 pmuext-y += smi/counters.o smi/hardware.o smi/hold.o smi/knob.o smi/meter.o
 pmuext-y += smi/reading.o smi/report.o smi/sysfs.o smi/tap.o smi/window.o

@@ -13,6 +13,7 @@
 #include "pt/cpus.h"
 #include "pt/event.h"
 #include "pt/filter.h"
+#include "pt/flight.h"
 #include "pt/guard.h"
 #include "pt/hooks.h"
 #include "pt/lossless.h"
@@ -148,7 +149,13 @@ static struct attribute *feature_attrs[] = {
 	&pmuext_last_rejection_attr.attr,
 	NULL
 };
-ATTRIBUTE_GROUPS(feature);
+
+static const struct attribute_group feature_group = { .attrs = feature_attrs };
+static const struct attribute_group *feature_groups[] = {
+	&feature_group,
+	&pt_flight_group,
+	NULL
+};
 
 static int check_cpu(struct pmuext_feature *feature)
 {
@@ -237,6 +244,7 @@ static int intel_pt_feature_start(struct pmuext_feature *feature)
 		goto stop_claims;
 
 	pt_claims_allow(&pmuext_pt_pmu, builtin_type(&pmuext_pt_pmu));
+	pt_flight_start();
 	return 0;
 
 stop_claims:
@@ -254,6 +262,7 @@ stop_guards:
 
 static void intel_pt_feature_stop(void)
 {
+	pt_flight_stop();
 	pmuext_unregister_pmu(&pmuext_pt_pmu);
 	pt_claims_stop();
 	pt_hooks_stop();
