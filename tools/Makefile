@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make [O=DIR] builds the pmuext command here, or in DIR.  It needs only libc.
+# Where the header of libipt is installed, "flight decode" can load that library.
 
 O ?= .
 CFLAGS ?= -O2 -g
@@ -10,7 +11,7 @@ required := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
 
 $(O)/pmuext: $(sources) $(wildcard *.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(required) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)
+	$(CC) $(required) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS) -ldl
 
 clean:
 	$(RM) $(O)/pmuext

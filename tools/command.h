@@ -34,9 +34,10 @@ extern const struct command guests_command;
 extern const struct command pinned_command;
 extern const struct command smi_command;
 extern const struct command iommu_command;
+extern const struct command flight_command;
 
-/* Runs a command, or a verb of one, whose name is @argv[0].  Returns its exit status. */
-int run_command_line(const struct command *command, int argc, char **argv);
+/* Runs the one of @verbs, each named "COMMAND VERB", that @argv[0] is; or says @problem. */
+int run_verb(const struct command *verbs, size_t count, const char *problem, int argc, char **argv);
 
 /*
  * The running command's next option, or -1 with optind at its first operand.

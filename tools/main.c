@@ -19,6 +19,7 @@ static const struct command *const commands[] = {
 	&pinned_command,
 	&smi_command,
 	&iommu_command,
+	&flight_command,
 };
 
 static const struct option common_options[] = { HELP_OPTION, VERSION_OPTION, {} };
@@ -113,11 +114,19 @@ int next_option(int argc, char **argv)
 	return option;
 }
 
-int run_command_line(const struct command *command, int argc, char **argv)
+static int run_command_line(const struct command *command, int argc, char **argv)
 {
 	running = command;
 	optind = 0;	/* makes getopt start afresh */
 	return command->run(argc, argv);
+}
+
+int run_verb(const struct command *verbs, size_t count, const char *problem, int argc, char **argv)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcasecmp(argv[0], strchr(verbs[i].name, ' ') + 1))
+			return run_command_line(&verbs[i], argc, argv);
+	usage_error(problem, argv[0]);
 }
 
 static const struct command *find_command(const char *name)

@@ -170,10 +170,8 @@ static int run_pinned(int argc, char **argv)
 	take_options(argc, argv);
 	if (optind == argc)
 		return run_list(argc, argv);
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
-		if (!strcasecmp(argv[optind], verbs[i].name + strlen(PREFIX)))
-			return run_command_line(&verbs[i], argc - optind, argv + optind);
-	usage_error("expected allow, deny, check or list, not", argv[optind]);
+	return run_verb(verbs, ARRAY_SIZE(verbs), "expected allow, deny, check or list, not",
+			argc - optind, argv + optind);
 }
 
 const struct command pinned_command = {

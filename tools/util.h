@@ -20,6 +20,16 @@ void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *array, size_t count, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
 
+/* Adds an element to an array that starts as NULL.  It doubles at each power of 2. */
+#define APPEND(array, count, ...) do {							\
+	typeof(array) *list_ = &(array);						\
+	size_t *size_ = &(count);							\
+											\
+	if (!(*size_ & (*size_ - 1)))							\
+		*list_ = xreallocarray(*list_, 2 * *size_ ?: 1, sizeof(**list_));	\
+	(*list_)[(*size_)++] = __VA_ARGS__;						\
+} while (0)
+
 /* "@list, @item", or @item alone if @list is NULL. */
 const char *list_append(const char *list, const char *item);
 
