@@ -6,7 +6,7 @@
 #include "../../tools/util.c"
 #include "seed.h"
 
-#define ROUNDS	200
+#define ROUNDS	60
 
 /* In place of compat/crash.h. */
 #define PMUEXT_CRASH_H

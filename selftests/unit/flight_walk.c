@@ -19,7 +19,7 @@
 /* Packets, with the low byte of an address. */
 #define FUP(low)	"\x7d" low "\0\0\x92\xff\xff"
 #define TIP(low)	"\x2d" low "\0"
-#define SYNC(low)	PSB FUP(low) PSB_END
+#define SYNC(low)	PSB "\x7d" low "\0\0\x92\xff\xff\x02\x23"
 #define TAKEN		"\x06"
 #define NOT_TAKEN	"\x04"
 #define TAKEN_TWICE	"\x0e"
