@@ -12,6 +12,7 @@
 #include <linux/delay.h>
 #include <linux/ftrace.h>
 #include <linux/kdebug.h>
+#include <linux/kexec.h>
 #include <linux/nmi.h>
 #include <linux/panic_notifier.h>
 #include <linux/random.h>
@@ -36,13 +37,14 @@
 #define BUG_REPORT_TIME	(2 * HZ)
 
 /*
- * Whoever makes the state BUSY has @dump and @victim to itself. A dump is HELD
- * when it is one too many, until the kernel goes down or the next replaces it.
+ * Whoever makes the state BUSY has @dump, @collected and @victim to itself. A dump
+ * is HELD when it is one too many, until the kernel goes down or the next replaces it.
  */
 enum { IDLE, BUSY, FROZEN, HELD };
 
 static atomic_t state;
 static struct pt_flight_dump *dump;
+static bool collected;
 static unsigned int nr_dumps;
 
 /* A task's address alone may have become another's. */
@@ -127,6 +129,7 @@ static void freeze_all(bool oops, unsigned long hook)
 	dump->cpu = smp_processor_id();
 	dump->hook = hook;
 	dump->has_ip = false;
+	collected = false;
 
 	/* This only adds to a lockless list. A call that is still queued will do as well. */
 	for_each_online_cpu(cpu) {
@@ -187,13 +190,16 @@ static void add_other_traces(bool idle)
 
 static void collect(void)
 {
+	if (collected)
+		return;
+
 	wait_for_others();
 	dump->nr_cpus = num_online_cpus();
 	dump->traces[0] = pt_ring_frozen(dump->cpu, PT_FLIGHT_FIRST_BYTES);
 	dump->nr_traces = 1;
 	add_other_traces(false);
 	add_other_traces(true);
-	pt_flight_describe_modules(dump);
+	collected = true;
 }
 
 /* The kernel has made the consoles show every level, and syslog should not broadcast it. */
@@ -263,14 +269,21 @@ static void notrace on_printk(unsigned long ip, unsigned long parent_ip,
 	local_irq_restore(flags);
 }
 
-/* A panic comes here before its notifiers, and with a crash kernel never reaches them. */
+/*
+ * A panic comes here while the other CPUs still run. With a crash kernel it never
+ * reaches its notifiers. Without one, those CPUs should not wait for a console to stop.
+ */
 static void notrace on_crash_kexec(unsigned long ip, unsigned long parent_ip,
 				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	write_last_dump();
+	if (kexec_crash_loaded()) {
+		write_last_dump();
+	} else if (take_state(FROZEN)) {
+		collect();
+		atomic_set_release(&state, FROZEN);
+	}
 }
 
-/* For crash_kexec_post_notifiers, which reverses that order. */
 static int on_panic(struct notifier_block *block, unsigned long action, void *data)
 {
 	write_last_dump();
@@ -325,6 +338,7 @@ void pt_faults_prepare(void)
 	for_each_possible_cpu(cpu)
 		INIT_CSD(&per_cpu(witnesses, cpu).call, freeze_here, NULL);
 
+	pt_flight_read_build_id();
 	while (nr_prepared < ARRAY_SIZE(hooks) && !pmuext_hook_prepare(&unfit, &hooks[nr_prepared]))
 		nr_prepared++;
 }
@@ -342,6 +356,7 @@ static void disarm(unsigned int nr_armed)
 		pmuext_hook_disarm(&hooks[nr_armed]);
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
 	unregister_die_notifier(&die_block);
+	pt_flight_unfollow_kernel();
 	vfree(dump);
 }
 
@@ -372,7 +387,7 @@ int pt_faults_arm(void)
 	dump = vzalloc(sizeof(*dump));
 	if (!dump)
 		return -ENOMEM;
-	pt_flight_describe_kernel(dump);
+	pt_flight_follow_kernel(dump);
 
 	/* A log may hold the dumps of many boots. */
 	dump_id = get_random_u32();

@@ -2,6 +2,8 @@
 /* What a decoder has to know of the running kernel, to find its code in another boot. */
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -20,6 +22,12 @@ static const struct pt_flight_symbol symbols[PT_FLIGHT_NR_SYMBOLS] = {
 	SYMBOL(panic), SYMBOL(kfree), SYMBOL(fput), SYMBOL(schedule),
 };
 
+static char build_id[sizeof_field(struct pt_flight_dump, build_id)];
+
+/* Serialises changes to the modules in @followed. A fault reads them without it. */
+static DEFINE_MUTEX(modules_lock);
+static struct pt_flight_dump *followed;
+
 static void find_build_id(char *hex, const u8 *notes, ssize_t size)
 {
 	const ssize_t note_size = sizeof(BUILD_ID_NOTE) + PT_FLIGHT_BUILD_ID_SIZE;
@@ -34,7 +42,7 @@ static void find_build_id(char *hex, const u8 *notes, ssize_t size)
 }
 
 /* The kernel exports its build ID only as a file. Without it, the symbols will do. */
-static void read_build_id(char *hex)
+void pt_flight_read_build_id(void)
 {
 	struct file *file = filp_open("/sys/kernel/notes", O_RDONLY, 0);
 	loff_t position = 0;
@@ -45,16 +53,9 @@ static void read_build_id(char *hex)
 
 	notes = kmalloc(PAGE_SIZE, GFP_KERNEL);
 	if (notes)
-		find_build_id(hex, notes, kernel_read(file, notes, PAGE_SIZE, &position));
+		find_build_id(build_id, notes, kernel_read(file, notes, PAGE_SIZE, &position));
 	kfree(notes);
 	filp_close(file, NULL);
-}
-
-void pt_flight_describe_kernel(struct pt_flight_dump *dump)
-{
-	strscpy(dump->release, init_utsname()->release, sizeof(dump->release));
-	memcpy(dump->symbols, symbols, sizeof(symbols));
-	read_build_id(dump->build_id);
 }
 
 /* Over the symbols that /proc/kallsyms shows, so that a decoder can do the same. */
@@ -100,11 +101,12 @@ static const struct list_head *find_modules(void)
 }
 
 /* The newest come first, and so are the last to be left out. */
-void pt_flight_describe_modules(struct pt_flight_dump *dump)
+static void describe_modules(struct pt_flight_dump *dump)
 {
 	const struct list_head *modules;
 	const struct module *module;
 
+	mutex_lock(&modules_lock);
 	dump->nr_modules = 0;
 	rcu_read_lock_sched();
 	modules = find_modules();
@@ -112,7 +114,35 @@ void pt_flight_describe_modules(struct pt_flight_dump *dump)
 		if (module->state == MODULE_STATE_UNFORMED)
 			continue;
 		add_text(dump, module, false);
-		add_text(dump, module, true);
+		if (module->state == MODULE_STATE_COMING)
+			add_text(dump, module, true);
 	}
 	rcu_read_unlock_sched();
+	mutex_unlock(&modules_lock);
+}
+
+/* One that has gone stays listed until the next comes, which alone could take its place. */
+static int on_module(struct notifier_block *block, unsigned long state, void *module)
+{
+	if (state != MODULE_STATE_GOING)
+		describe_modules(followed);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_block = { .notifier_call = on_module };
+
+void pt_flight_follow_kernel(struct pt_flight_dump *dump)
+{
+	strscpy(dump->release, init_utsname()->release, sizeof(dump->release));
+	memcpy(dump->symbols, symbols, sizeof(symbols));
+	memcpy(dump->build_id, build_id, sizeof(build_id));
+
+	followed = dump;
+	register_module_notifier(&module_block);
+	describe_modules(dump);
+}
+
+void pt_flight_unfollow_kernel(void)
+{
+	unregister_module_notifier(&module_block);
 }

@@ -5,10 +5,14 @@
 
 #include "flight_format.h"
 
-/* The release, the build ID and the symbols. This sleeps. */
-void pt_flight_describe_kernel(struct pt_flight_dump *dump);
+/* Once, at load, where no lock of sysfs is held. */
+void pt_flight_read_build_id(void);
 
-/* The modules. In any context. */
-void pt_flight_describe_modules(struct pt_flight_dump *dump);
+/*
+ * Fills in the kernel, and keeps the modules up to date until the second. A fault then
+ * need not walk a list that may be what is corrupt. Both sleep.
+ */
+void pt_flight_follow_kernel(struct pt_flight_dump *dump);
+void pt_flight_unfollow_kernel(void);
 
 #endif /* PMUEXT_PT_FLIGHT_KERNEL_H */
