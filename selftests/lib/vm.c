@@ -289,8 +289,7 @@ void vm_deny_event(struct vm *vm, uint16_t event)
 	kvm_ioctl(vm->fd, KVM_SET_PMU_EVENT_FILTER, &deny);
 }
 
-void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
-	       uint64_t rsi)
+bool vcpu_try_call(struct vcpu *vcpu, const char *routine, uint64_t rdi, uint64_t rsi)
 {
 	struct kvm_regs regs = {
 		.rip = guest_address(routine),
@@ -304,8 +303,15 @@ void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
 
 	kvm_ioctl(vcpu->fd, KVM_SET_REGS, &regs);
 	kvm_ioctl(vcpu->fd, KVM_RUN, 0);
-	if (vcpu->run->exit_reason == KVM_EXIT_IO &&
-	    vcpu->run->io.port == GUEST_RETURN_PORT)
+	return vcpu->run->exit_reason == KVM_EXIT_IO && vcpu->run->io.port == GUEST_RETURN_PORT;
+}
+
+void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
+	       uint64_t rsi)
+{
+	struct kvm_regs regs;
+
+	if (vcpu_try_call(vcpu, routine, rdi, rsi))
 		return;
 
 	kvm_ioctl(vcpu->fd, KVM_GET_REGS, &regs);

@@ -9,6 +9,7 @@
 
 #include <linux/kvm.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -67,6 +68,8 @@ uint64_t guest_address(const char *label);
 /* Runs a routine of guest_code.S to its end, on the calling thread. */
 void vcpu_call(struct vcpu *vcpu, const char *routine, uint64_t rdi,
 	       uint64_t rsi);
+/* Likewise, but returns false if the guest faults.  It is of no more use then. */
+bool vcpu_try_call(struct vcpu *vcpu, const char *routine, uint64_t rdi, uint64_t rsi);
 
 /* As the host sees it, without entering the guest. */
 uint64_t vcpu_get_msr(struct vcpu *vcpu, uint32_t msr);
