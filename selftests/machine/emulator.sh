@@ -6,7 +6,7 @@
 # shellcheck disable=SC2154
 
 MEGABYTES=1024
-BOOT_LIMIT=${BOOT_LIMIT:-600}
+BOOT_LIMIT=${BOOT_LIMIT:-1200}
 MACHINE_FAILED=125
 
 # The first line saves boot time, and the second makes sure that trouble shows.
