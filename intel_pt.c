@@ -96,8 +96,10 @@ static int pmuext_pt_event_init(struct perf_event *event)
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
+	if (!pmuext_is_running(&intel_pt_feature))
+		return pt_reject(-EBUSY, "busy: the module is still loading");
 
-	settings = kzalloc(sizeof(*settings), GFP_KERNEL);
+	settings = kzalloc(sizeof(*settings), GFP_KERNEL_ACCOUNT);
 	if (!settings)
 		return -ENOMEM;
 

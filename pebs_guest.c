@@ -89,6 +89,8 @@ static int pebs_guest_event_init(struct perf_event *event)
 
 	if (attr->type != event->pmu->type)
 		return -ENOENT;
+	if (!pmuext_is_running(&pebs_guest_feature))
+		return -EBUSY;
 	if (is_sampling_event(event) || has_branch_stack(event))
 		return -EOPNOTSUPP;
 	if (!pebs_stats_has_event(attr->config) || attr->config1 || attr->config2 ||

@@ -123,42 +123,47 @@ static void feature_start(struct pmuext_feature *feature)
 	smp_store_release(&feature->running, true);	/* pairs with pmuext_is_running() */
 }
 
-static void feature_remove(struct pmuext_feature *feature)
+static void feature_stop(struct pmuext_feature *feature)
 {
 	if (feature->running) {
 		sysfs_remove_groups(feature->kobj, feature->groups);
 		feature->stop();
 	}
-	kobject_put(feature->kobj);
 }
 
-/* A feature that cannot run is no error: its status file says why. */
-static int feature_add(struct pmuext_feature *feature)
+static int create_directory(struct pmuext_feature *feature)
 {
-	int err;
-
 	feature->kobj = kobject_create_and_add(feature->name, pmuext_kobj);
 	if (!feature->kobj)
 		return -ENOMEM;
 
-	feature_start(feature);
-	pr_info("%s: %s\n", feature->name, feature->status);
-
+	pmuext_off(feature, "the module is still loading");
 	feature->status_attr = (struct kobj_attribute)__ATTR_RO(status);
 	sysfs_attr_init(&feature->status_attr.attr);
-	err = sysfs_create_file(feature->kobj, &feature->status_attr.attr);
-	if (err)
-		feature_remove(feature);
-	return err;
+	return sysfs_create_file(feature->kobj, &feature->status_attr.attr);
 }
 
-static void remove_features(unsigned int count)
+/* A kobject's release may come later, and its files must not outlast the module. */
+static void remove_directory(struct kobject *kobj)
 {
-	while (count--)
-		feature_remove(features[count]);
-	kobject_put(pmuext_kobj);
+	kobject_del(kobj);
+	kobject_put(kobj);
 }
 
+static void remove_directories(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(features); i++)
+		remove_directory(features[i]->kobj);
+	remove_directory(pmuext_kobj);
+}
+
+/*
+ * Nothing may fail once a feature has started: the kernel frees a module whose load
+ * fails, whoever has opened its events meanwhile. A feature that cannot run is no
+ * error, and its status file says why.
+ */
 static int __init pmuext_init(void)
 {
 	unsigned int i;
@@ -168,21 +173,29 @@ static int __init pmuext_init(void)
 	if (!pmuext_kobj)
 		return -ENOMEM;
 
+	for (i = 0; !err && i < ARRAY_SIZE(features); i++)
+		err = create_directory(features[i]);
+	if (err) {
+		remove_directories();
+		return err;
+	}
+
 	for (i = 0; i < ARRAY_SIZE(features); i++) {
-		err = feature_add(features[i]);
-		if (err) {
-			remove_features(i);
-			break;
-		}
+		feature_start(features[i]);
+		pr_info("%s: %s\n", features[i]->name, features[i]->status);
 	}
 	pmuext_release_btf();
-	return err;
+	return 0;
 }
 module_init(pmuext_init);
 
 static void __exit pmuext_exit(void)
 {
-	remove_features(ARRAY_SIZE(features));
+	unsigned int i = ARRAY_SIZE(features);
+
+	while (i--)
+		feature_stop(features[i]);
+	remove_directories();
 }
 module_exit(pmuext_exit);
 
