@@ -11,6 +11,7 @@
 #include "iommu/meter.h"
 #include "iommu/owner.h"
 #include "iommu/sysfs.h"
+#include "task_context.h"
 
 static bool enabled = true;
 module_param_named(amd_iommu, enabled, bool, 0444);
@@ -84,6 +85,10 @@ static int amdvi_event_init(struct perf_event *event)
 		return -ENOENT;
 	if (!pmuext_is_running(&amd_iommu_feature))
 		return amdvi_reject(-EBUSY, "busy: the module is still loading");
+
+	/* perf would refuse these too, but only after a user's event had taken a counter. */
+	if (event_has_any_exclude_flag(event))
+		return -EINVAL;
 
 	why = amdvi_config_parse(&config, words, unit->hardware.pasid_bits);
 	if (why)
@@ -216,7 +221,7 @@ static void remove_units(void)
 		amdvi_meters_stop(unit);
 		if (unit->mode == &amdvi_direct_mode)
 			perf_pmu_unregister(&unit->alias.pmu);
-		perf_pmu_unregister(&unit->own.pmu);
+		pmuext_unregister_pmu(&unit->own.pmu);
 		amdvi_hardware_close(&unit->hardware);
 		list_del(&unit->node);
 

@@ -56,6 +56,9 @@ static void leave_contexts(struct pmu *pmu)
 {
 	struct task_struct *process, *thread;
 
+	if (pmu->task_ctx_nr == perf_invalid_context)
+		return;
+
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
 		redirect_context(thread, pmu);
@@ -68,6 +71,14 @@ static void leave_contexts(struct pmu *pmu)
 bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
 {
 	return READ_ONCE(per_cpu_ptr(pmu->pmu_cpu_context, cpu)->ctx.nr_events);
+}
+
+/* The PMUs of one kind of task context share theirs with the kernel's. */
+static struct hrtimer *own_rotation_timer(const struct pmu *pmu, unsigned int cpu)
+{
+	if (pmu->task_ctx_nr != perf_invalid_context)
+		return NULL;
+	return &per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer;
 }
 
 struct perf_event_context *pmuext_counter_context(struct task_struct *task)
@@ -91,22 +102,40 @@ static void leave_contexts(struct pmu *pmu)
 {
 }
 
-bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
+static struct perf_cpu_pmu_context *context_on(const struct pmu *pmu, unsigned int cpu)
 {
 	void *slot = per_cpu_ptr((__force void __percpu *)pmu->cpu_pmu_context, cpu);
-#ifdef HAVE_INDIRECT_PMU_CONTEXT
-	struct perf_cpu_pmu_context *context = *(struct perf_cpu_pmu_context **)slot;
-#else
-	struct perf_cpu_pmu_context *context = slot;
-#endif
 
-	return READ_ONCE(context->epc.nr_events);
+#ifdef HAVE_INDIRECT_PMU_CONTEXT
+	return *(struct perf_cpu_pmu_context **)slot;
+#else
+	return slot;
+#endif
+}
+
+bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu)
+{
+	return READ_ONCE(context_on(pmu, cpu)->epc.nr_events);
+}
+
+static struct hrtimer *own_rotation_timer(const struct pmu *pmu, unsigned int cpu)
+{
+	return &context_on(pmu, cpu)->hrtimer;
 }
 
 #endif /* HAVE_CONTEXT_PMU */
 
+/* perf starts that timer for an event that does not fit, and would free it still running. */
 void pmuext_unregister_pmu(struct pmu *pmu)
 {
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct hrtimer *timer = own_rotation_timer(pmu, cpu);
+
+		if (timer)
+			hrtimer_cancel(timer);
+	}
 	leave_contexts(pmu);
 	perf_pmu_unregister(pmu);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a PMU has to do, so that no perf context points at it once the module has
- * gone. The first two are for one in perf_sw_context.
+ * gone. The first is for one in perf_sw_context.
  */
 #ifndef PMUEXT_TASK_CONTEXT_H
 #define PMUEXT_TASK_CONTEXT_H
