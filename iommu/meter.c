@@ -184,7 +184,8 @@ void amdvi_pmu_enable(struct pmu *pmu)
 	unsigned long irqs;
 
 	/* perf also comes here on other CPUs, when it looks at every PMU. */
-	if (list_empty(&unit->meters))
+	if (list_empty(&unit->meters) ||
+	    (READ_ONCE(unit->cpu) != smp_processor_id() && !READ_ONCE(unit->moving)))
 		return;
 
 	irqs = amdvi_lock(unit);
@@ -197,28 +198,44 @@ void amdvi_pmu_enable(struct pmu *pmu)
 	amdvi_unlock(unit, irqs);
 }
 
-/* A BPF program can read from anywhere. Inside our lock, it gets the last count. */
+static void read_locked(struct amdvi_meter *meter)
+{
+	if (!list_empty(&meter->node)) {
+		report(meter);
+		withhold_dead_time(meter);
+	}
+}
+
+/*
+ * A BPF program can read from anywhere. Inside our lock it gets the last count, and so
+ * it does in an NMI if it would have to wait.
+ */
 void amdvi_event_read(struct perf_event *event)
 {
 	struct amdvi_meter *meter = event->pmu_private;
+	struct amdvi_unit *unit = meter->unit;
 	unsigned long irqs;
 
 	if (this_cpu_read(locking))
 		return;
 
-	irqs = amdvi_lock(meter->unit);
-	if (!list_empty(&meter->node)) {
-		report(meter);
-		withhold_dead_time(meter);
+	if (!in_nmi()) {
+		irqs = amdvi_lock(unit);
+		read_locked(meter);
+		amdvi_unlock(unit, irqs);
+	} else if (raw_spin_trylock(&unit->lock)) {
+		this_cpu_inc(locking);
+		read_locked(meter);
+		this_cpu_dec(locking);
+		raw_spin_unlock(&unit->lock);
 	}
-	amdvi_unlock(meter->unit, irqs);
 }
 
 static void set_moving(struct amdvi_unit *unit, bool moving)
 {
 	unsigned long irqs = amdvi_lock(unit);
 
-	unit->moving = moving;
+	WRITE_ONCE(unit->moving, moving);
 	if (!moving)
 		stop_all_parked(unit);
 	amdvi_unlock(unit, irqs);
@@ -238,7 +255,8 @@ void amdvi_meters_move(struct amdvi_unit *unit, unsigned int from, unsigned int 
  */
 static void keep_module_for_strays(struct amdvi_unit *unit)
 {
-	bool strays = false;
+	/* On their way to another CPU, events are in no context. */
+	bool strays = unit->moving;
 	unsigned int cpu;
 
 	lockdep_assert_held(&unit->lock);
