@@ -108,6 +108,14 @@ static int settle_cpus(const struct smi_hold *hold, int *culprit)
 	return err;
 }
 
+static void retry(struct work_struct *unused);
+static DECLARE_DELAYED_WORK(retry_work, retry);
+
+static void retry_later(void)
+{
+	schedule_delayed_work(&retry_work, RETRY_JIFFIES);
+}
+
 /* Whoever changes a count settles afterwards, so a stale one does no harm. */
 static int settle(const struct smi_hold *hold, int *culprit)
 {
@@ -118,6 +126,9 @@ static int settle(const struct smi_hold *hold, int *culprit)
 	held = atomic_read(&holds) && !asleep;
 	traced = atomic_read(&holds_for_tracing) && held;
 	err = smi_taps_attach(held, traced);
+	/* Every holder goes without meanwhile, and none may be there to hear of it. */
+	if (err)
+		retry_later();
 
 	cpus_read_lock();
 	mutex_lock(&cpus_lock);
@@ -210,12 +221,6 @@ struct smi_hold *smi_hold_get_for_tracing(void)
 static void retry(struct work_struct *unused)
 {
 	settle(NULL, NULL);
-}
-static DECLARE_DELAYED_WORK(retry_work, retry);
-
-static void retry_later(void)
-{
-	schedule_delayed_work(&retry_work, RETRY_JIFFIES);
 }
 
 /* Both run after perf's callback for a new CPU, and before that for a dying one. */

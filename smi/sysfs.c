@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files in /sys/kernel/pmuext/freeze_smi. */
+#include <linux/capability.h>
+#include <linux/delay.h>
 #include <linux/kobject.h>
+#include <linux/mutex.h>
 
 #include "hardware.h"
 #include "knob.h"
 #include "sysfs.h"
+
+#define UNPRIVILEGED_READ_MS	100
 
 static ssize_t freeze_on_smi_show(struct kobject *kobj,
 				  struct kobj_attribute *attr, char *buf)
@@ -23,12 +28,28 @@ static ssize_t freeze_on_smi_store(struct kobject *kobj,
 	return smi_knob_set(value) ?: (ssize_t)count;
 }
 
+/* Each read interrupts every CPU, so readers without privilege take slow turns. */
+static int await_turn(void)
+{
+	static DEFINE_MUTEX(turn);
+
+	if (has_capability_noaudit(current, CAP_PERFMON))
+		return 0;
+	if (mutex_lock_killable(&turn))
+		return -EINTR;
+	msleep(UNPRIVILEGED_READ_MS);
+	mutex_unlock(&turn);
+	return 0;
+}
+
 static ssize_t frozen_cpus_show(struct kobject *kobj, struct kobj_attribute *attr,
 				char *buf)
 {
 	cpumask_var_t cpus;
 	ssize_t len;
 
+	if (await_turn())
+		return -EINTR;
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
 
