@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks of layouts and prototypes against the running kernel's BTF. */
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/percpu.h>
 #include <linux/processor.h>
+#include <linux/security.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
@@ -51,6 +53,22 @@ static ssize_t read_whole(struct file *file, void **data)
 }
 
 /*
+ * Offsets from this file become pointers. Lockdown keeps kernel memory from root, who
+ * could otherwise mount a file of their own over it.
+ */
+static bool is_trusted(const struct file *file, const char *path)
+{
+	char buffer[sizeof(BTF_DIRECTORY "vmlinux")];
+	const char *within;
+
+	within = dentry_path_raw(file->f_path.dentry, buffer, sizeof(buffer));
+	if (file_inode(file)->i_sb->s_magic == SYSFS_MAGIC && !IS_ERR(within) &&
+	    !strcmp(within, path + strlen("/sys")))
+		return true;
+	return !security_locked_down(LOCKDOWN_DEV_MEM);
+}
+
+/*
  * kernel_read_file() is for kinds of file that the security modules know, and
  * IPE warns about any other.
  */
@@ -62,7 +80,7 @@ static ssize_t read_btf(const char *path, void **data)
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 
-	size = read_whole(file, data);
+	size = is_trusted(file, path) ? read_whole(file, data) : -EPERM;
 	filp_close(file, NULL);
 	return size;
 }
