@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A callback on entry to a kernel function, through ftrace. */
 #include <linux/kprobes.h>
+#include <linux/module.h>
 
 #include "hook.h"
 #include "layout.h"
@@ -64,6 +65,10 @@ int pmuext_hook_prepare(struct pmuext_feature *feature,
 
 void pmuext_hook_release(struct pmuext_hook *hook)
 {
+	/* ftrace has refused to let go of it. */
+	if (hook->ops.flags & FTRACE_OPS_FL_ENABLED)
+		return;
+
 	ftrace_free_filter(&hook->ops);
 
 	/* Some kernels leave the freed filter in place, for the next prepare() to find. */
@@ -78,9 +83,19 @@ int pmuext_hook_arm(struct pmuext_hook *hook)
 	return register_ftrace_function(&hook->ops);
 }
 
+/*
+ * After an error of its own, ftrace changes no more code, and goes on calling the hook.
+ * The module must then stay. An unload that has begun can be stopped only by not returning.
+ */
 void pmuext_hook_disarm(struct pmuext_hook *hook)
 {
-	WARN_ON_ONCE(unregister_ftrace_function(&hook->ops));
+	if (!unregister_ftrace_function(&hook->ops))
+		return;
+
+	pr_err("pmuext: ftrace has shut down with %s hooked, so the module cannot unload\n",
+	       hook->function);
+	while (!try_module_get(THIS_MODULE))
+		schedule_timeout_idle(MAX_SCHEDULE_TIMEOUT);
 }
 
 static void explain_arming(struct pmuext_feature *feature,
