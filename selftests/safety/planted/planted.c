@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A module that commits one bug as it loads, for the debug kernel to catch. */
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -34,8 +35,24 @@ static void sleep_in_atomic(void)
 	preempt_enable();
 }
 
+/* What ftrace does to itself at any error.  It is not exported. */
+static int kill_ftrace(void)
+{
+	struct kprobe probe = { .symbol_name = "ftrace_kill", .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&probe);
+	void (*kill)(void) = (void *)probe.addr;
+
+	if (err)
+		return err;
+	unregister_kprobe(&probe);
+	kill();
+	return 0;
+}
+
 static int __init planted_init(void)
 {
+	if (!strcmp(bug, "dead_ftrace"))
+		return kill_ftrace();
 	if (!strcmp(bug, "use_after_free"))
 		use_after_free();
 	if (!strcmp(bug, "sleep_in_atomic"))
