@@ -65,6 +65,7 @@ static int enlist_cpu(unsigned int cpu, const char **why)
 		cpumask_clear_cpu(cpu, claim->cpus);
 		if (concerns(claim, cpu))
 			smp_call_function_single(cpu, try_here, claim, true);
+		cond_resched();
 	}
 	pt_cpu_attach(cpu);
 	return 0;
@@ -221,9 +222,9 @@ static int begin_claim(struct pt_claim *claim)
 
 static struct pt_claim *alloc_claim(u64 ctl, int cpu)
 {
-	struct pt_claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL);
+	struct pt_claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
 
-	if (!claim || !zalloc_cpumask_var(&claim->cpus, GFP_KERNEL)) {
+	if (!claim || !zalloc_cpumask_var(&claim->cpus, GFP_KERNEL_ACCOUNT)) {
 		kfree(claim);
 		return NULL;
 	}
