@@ -64,7 +64,7 @@ static void learn(const char *name)
 		if (families[i].kind == COUNTER)
 			learn_aliases(&pmus[nr_pmus], name);
 		fuzz_tally->pmus[nr_pmus].ours = families[i].ours;
-		sscanf(name, "%31s", fuzz_tally->pmus[nr_pmus++].name);
+		snprintf(fuzz_tally->pmus[nr_pmus++].name, sizeof(fuzz_tally->pmus->name), "%.31s", name);
 	}
 }
 

@@ -203,7 +203,8 @@ static void redirect_event(void)
 static void filter_event(void)
 {
 	static const char *const actions[] = { "filter", "filter", "stop", "start" };
-	static const char *const places[] = { "", "@/proc/self/exe", "@/bin/busybox" };
+	/* Not /proc/self/exe: perf itself takes two locks in the wrong order to follow that. */
+	static const char *const places[] = { "", "@fuzz", "@/bin/busybox" };
 	int fd = some_slot("filter")->fd, length = 0;
 	char filter[512];
 

@@ -29,7 +29,7 @@ static struct file_list {
 
 static int note_file(const char *path, const struct stat *info, int type, struct FTW *where)
 {
-	struct file_list *list = info->st_mode & S_IWUSR ? &writable : &readable;
+	struct file_list *list = info->st_mode & 0200 ? &writable : &readable;
 
 	/* These are the driver core's, and perf's. */
 	if (strstr(path, "/power/") || strstr(path, "/uevent") || strstr(path, "_mux_"))

@@ -127,11 +127,13 @@ static void sweep_opens(void)
 	pmuext_load("");
 	if (!access(PMU_SYSFS "/amdvi_0", F_OK))
 		sweep_open("amdvi", event_attr_named("amdvi_0", "mem_trans_total"), ANY_TASK, 0, 0);
-	sweep_open("smm", event_attr_named("smm", "smi_count"), ANY_TASK, 0, 0);
-	if (access(PMU_SYSFS "/pebs_guest", F_OK))
+	/* That is AMD, where a mere count of SMIs takes a counter. */
+	if (access(PMU_SYSFS "/pebs_guest", F_OK)) {
+		sweep_open("smm", event_attr_named("smm", "smi_count"), ANY_TASK, 0, 0);
 		return;
+	}
 
-	sweep_open("smm, timed", event_attr_named("smm", "smm_cycles"), THIS_TASK, ANY_CPU, 0);
+	sweep_open("smm", event_attr_named("smm", "smm_cycles"), THIS_TASK, ANY_CPU, 0);
 	sweep_open("pebs_guest", event_attr_named("pebs_guest", "wanted_ns"), THIS_TASK, ANY_CPU, 0);
 	attr = pt_attr(pt_our_pmu());
 	attr.config1 = PT_LOSSLESS;
