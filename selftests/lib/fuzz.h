@@ -12,8 +12,9 @@
 
 #include "ktap.h"
 
-#define FUZZ_CPUS	2
-#define FUZZ_MAX_PMUS	32
+#define FUZZ_CPUS		2
+#define FUZZ_REPLUGGED_CPU	1
+#define FUZZ_MAX_PMUS		32
 
 #define FUZZ_COUNT(array)	(sizeof(array) / sizeof((array)[0]))
 #define FUZZ_PICK(array)	((array)[fuzz_below(FUZZ_COUNT(array))])

@@ -104,6 +104,9 @@ static void open_event(void)
 	unsigned int pmu = fuzz_attr(&attr);
 	int fd;
 
+	/* If a leader's CPU has been replugged, perf frees it from under a later sibling. */
+	if (leader->task == ANY_TASK && leader->cpu == FUZZ_REPLUGGED_CPU)
+		group = NO_GROUP;
 	if (group >= 0 && !fuzz_one_in(8)) {
 		task = leader->task;
 		cpu = leader->cpu;

@@ -177,11 +177,11 @@ static void disturb_hardware(void)
 
 static void replug_cpu(void)
 {
-	fuzz_log("take CPU 1 offline and back");
-	if (!sysfs_write("0", "/sys/devices/system/cpu/cpu1/online"))
+	fuzz_log("take CPU %d offline and back", FUZZ_REPLUGGED_CPU);
+	if (!sysfs_write("0", "/sys/devices/system/cpu/cpu%d/online", FUZZ_REPLUGGED_CPU))
 		fuzz_count(hotplugs);
 	work();
-	sysfs_write("1", "/sys/devices/system/cpu/cpu1/online");
+	sysfs_write("1", "/sys/devices/system/cpu/cpu%d/online", FUZZ_REPLUGGED_CPU);
 }
 
 /* The other worker goes on opening events, so this is mostly refused. */
