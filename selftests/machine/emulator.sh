@@ -39,6 +39,7 @@ is_serving()
 	"$BUILD/machine/submit" "$1"
 }
 
+# The tunable asks for huge pages, which the emulator runs and forks faster on.
 start_bochs()
 {
 	local console="earlycon=uart8250,io,0x3f8 keep_bootcon console=ttyS0"
@@ -46,7 +47,7 @@ start_bochs()
 	MACHINE_KERNEL=$kernel/vmlinux MACHINE_INITRD=image.cpio \
 	MACHINE_CMDLINE="$CMDLINE $console 8250.nr_uarts=0 $arguments" \
 	MACHINE_MEGABYTES=$MEGABYTES MACHINE_CPUS=$cpus MACHINE_SETTINGS=$model \
-	TERM=dumb setsid env LD_PRELOAD=./model.so \
+	TERM=dumb setsid env LD_PRELOAD=./model.so GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
 		bochs-bin -q -f "$MACHINE/bochsrc" </dev/null >bochs.out 2>&1 &
 	echo $! >pid
 }

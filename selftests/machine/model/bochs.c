@@ -20,7 +20,6 @@ static void *devices;
 
 static void *(*get_param)(void *sim, const char *path, void *base);
 static s64 (*param_get64)(void *param);
-static void (*cpu_loop)(void *cpu);
 static u64 (*get_tsc)(void *cpu);
 static u32 (*vmread32)(void *cpu, u32 field);
 static u64 (*vmread64)(void *cpu, u32 field);
@@ -57,7 +56,6 @@ static const struct {
 	{ &devices, "bx_devices" },
 	{ &get_param, "_ZN13bx_real_sim_c9get_paramEPKcP10bx_param_c" },
 	{ &param_get64, "_ZN14bx_param_num_c5get64Ev" },
-	{ &cpu_loop, "_ZN8BX_CPU_C8cpu_loopEv" },
 	{ &get_tsc, "_ZN8BX_CPU_C7get_TSCEv" },
 	{ &vmread32, "_ZN8BX_CPU_C8VMread32Ej" },
 	{ &vmread64, "_ZN8BX_CPU_C8VMread64Ej" },
@@ -145,16 +143,13 @@ void bochs_cpu_attach(struct bochs_cpu *hw, int index)
 	hw->vmcs = variable(cpu, "VMX.vmcsptr");
 	hw->lvtpc = variable(cpu, "local_apic.lvt2");
 	hw->in_guest = variable(cpu, "VMX.in_vmx_guest");
+	hw->pending = variable(cpu, "async_event");
+	hw->steps = variable(cpu, "icount");
 	hw->flags_param = param(cpu, "EFLAGS");
 
 	countdown.left = variable("pc_system", "currCountdown");
 	countdown.period = variable("pc_system", "currCountdownPeriod");
 	countdown.total = variable("pc_system", "ticksTotal");
-}
-
-void bochs_cpu_run(struct bochs_cpu *hw)
-{
-	cpu_loop(hw->self);
 }
 
 u64 bochs_flags(struct bochs_cpu *hw)

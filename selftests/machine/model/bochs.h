@@ -5,6 +5,8 @@
 
 #include "types.h"
 
+struct cpu;
+
 /* In the order of their encoding, which is also that of an adaptive record. */
 enum gpr {
 	RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
@@ -30,6 +32,8 @@ struct bochs_cpu {
 	u64 *vmcs;
 	bool *in_guest;
 	bool *in_smm;
+	u32 *pending;
+	u64 *steps;
 	void *flags_param;
 };
 
@@ -54,7 +58,7 @@ enum branch_kind {
 int bochs_cpu_count(void);
 void bochs_cpu_attach(struct bochs_cpu *hw, int index);
 /* Returns when cpu_may_go_on() says no, or when the processor halts. */
-void bochs_cpu_run(struct bochs_cpu *hw);
+void bochs_cpu_run(struct cpu *cpu);
 
 u64 bochs_flags(struct bochs_cpu *hw);
 u64 bochs_tsc(struct bochs_cpu *hw);

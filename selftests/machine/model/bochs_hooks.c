@@ -22,21 +22,6 @@ static void (*stock_cpuid)(void *self, u32 leaf, u32 subleaf,
 			   struct cpuid_regs *regs);
 static u32 (*stock_vmx_features)(void *self);
 
-static void before_instruction(u32 index, void *instruction)
-{
-	cpu_begin_step(running);
-}
-
-static void after_instruction(u32 index, void *instruction)
-{
-	cpu_end_step(running);
-}
-
-static bool should_stop(void *self)
-{
-	return !cpu_may_go_on(running);
-}
-
 static void branch_taken(u32 index, u64 from, u64 to)
 {
 	cpu_note_branch(running, BRANCH_TAKEN);
@@ -120,18 +105,15 @@ static void ignore(void)
 
 /*
  * The package is built with its debugger, which owns the main loop and is
- * consulted after each instruction and each access.  The model takes its place.
+ * consulted after each access.  The model takes its place.
  */
 static const struct {
 	const char *name;
 	void *replacement;
 } hooks[] = {
 	{ "_Z11bx_dbg_mainv", machine_main },
-	{ "_ZN8BX_CPU_C22dbg_instruction_epilogEv", should_stop },
 	{ "_Z24bx_dbg_lin_memory_accessjmmjjjPh", memory_access },
 	{ "_Z24bx_dbg_phy_memory_accessjmjjjjPh", ignore },
-	{ "_Z25bx_instr_before_executionjP15bxInstruction_c", before_instruction },
-	{ "_Z24bx_instr_after_executionjP15bxInstruction_c", after_instruction },
 	{ "_Z27bx_instr_cnear_branch_takenjmm", branch_taken },
 	{ "_Z31bx_instr_cnear_branch_not_takenjm", branch_not_taken },
 	{ "_Z22bx_instr_ucnear_branchjjmm", near_branch },

@@ -15,7 +15,7 @@ struct cpu cpus[MAX_CPUS];
 struct cpu *running;
 int nr_cpus;
 
-void cpu_begin_step(struct cpu *cpu)
+__always_inline void cpu_begin_step(struct cpu *cpu)
 {
 	struct step *step = &cpu->step;
 
@@ -37,7 +37,7 @@ void cpu_begin_step(struct cpu *cpu)
 }
 
 /* Not called for an instruction that faults or causes a VM exit. */
-void cpu_end_step(struct cpu *cpu)
+__always_inline void cpu_end_step(struct cpu *cpu)
 {
 	struct step *step = &cpu->step;
 
@@ -64,7 +64,7 @@ static void run_round(void)
 		u64 reached;
 
 		running->steps_left = STEPS_PER_TURN;
-		bochs_cpu_run(&running->hw);
+		bochs_cpu_run(running);
 		reached = start + (STEPS_PER_TURN - running->steps_left) * TICKS_PER_STEP;
 		if (reached > end)
 			end = reached;

@@ -23,7 +23,7 @@ const struct event pmu_events[NR_EVENTS] = {
 };
 
 /* The APIC masks the entry as it delivers, and drops a PMI that finds it so. */
-static void deliver_pmi(struct cpu *cpu)
+static noinline void deliver_pmi(struct cpu *cpu)
 {
 	u32 *lvt = cpu->hw.lvtpc;
 
@@ -47,7 +47,7 @@ void pmu_raise_pmi(struct cpu *cpu)
 		pmu->pmi_delay = pmu->pmi_skid;
 }
 
-static void overflow(struct cpu *cpu, int bit)
+static noinline void overflow(struct cpu *cpu, int bit)
 {
 	struct pmu *pmu = &cpu->pmu;
 
@@ -62,7 +62,7 @@ static void overflow(struct cpu *cpu, int bit)
 		pmu_raise_pmi(cpu);
 }
 
-noinline void pmu_step(struct cpu *cpu)
+__always_inline void pmu_step(struct cpu *cpu)
 {
 	const struct step *step = &cpu->step;
 	struct pmu *pmu = &cpu->pmu;

@@ -18,6 +18,7 @@ typedef int64_t s64;
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define PAGE_SIZE		4096ULL
 
+#define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define noinline		__attribute__((__noinline__))
 #define __noreturn		__attribute__((noreturn))
