@@ -47,8 +47,9 @@ ktap_check "the scenes play" ../machine/run -k "${KERNEL:?}" -d core -o "$out" \
 ktap_equal "all output is visible ASCII" "" \
 	"$(LC_ALL=C grep -l '[^ -~]' "$out"/*.{json,txt})"
 
-check_json "the kernel" unloaded "[\"$KERNEL\",true,\"none\"]" \
-	'.kernel | [(.release | split(".")[:2] | join(".")), .btf, .lockdown]'
+release=$(cat "$(../machine/kernel "$KERNEL")/release")
+check_json "the kernel" unloaded "[\"$release\",true,\"none\"]" \
+	'.kernel | [.release, .btf, .lockdown]'
 check_json "the CPU" unloaded '["GenuineIntel",6,106,true,true,true,false]' \
 	'.cpu | [.vendor, .family, .model, .pebs, .pt, .vmx, .hybrid]'
 check_json "KVM" unloaded '[true,true,true]' \
