@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ktap.h"
@@ -30,4 +32,19 @@ void leaks_check(void)
 	ktap_result(report && !lines, "kmemleak finds nothing");
 	if (report)
 		fclose(report);
+}
+
+long leaks_kernel_kb(void)
+{
+	static const char *const kinds[] = { "SUnreclaim:", "VmallocUsed:", "Percpu:" };
+	char text[4096];
+	long sum = 0;
+
+	sleep(3);
+	sysfs_write("3", "/proc/sys/vm/drop_caches");
+	sysfs_write("1", "/proc/sys/vm/stat_refresh");
+	sysfs_read(text, sizeof(text), "/proc/meminfo");
+	for (int i = 0; i < 3; i++)
+		sum += atol(strstr(text, kinds[i]) + strlen(kinds[i]));
+	return sum;
 }

@@ -130,6 +130,16 @@ int pmuext_try_unload(void)
 	return 0;
 }
 
+bool pmuext_unloads_soon(void)
+{
+	for (int i = 0; i < 50; i++) {
+		if (!pmuext_try_unload())
+			return true;
+		usleep(100000);
+	}
+	return false;
+}
+
 void pmuext_unload(void)
 {
 	int err = pmuext_try_unload();

@@ -26,5 +26,7 @@ void pmuext_load_feature(const char *feature);
 /* Returns 0 or a negative errno. */
 int pmuext_try_unload(void);
 void pmuext_unload(void);
+/* Keeps trying for a few seconds, since the last references may go in the background. */
+bool pmuext_unloads_soon(void);
 
 #endif

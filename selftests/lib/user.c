@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <unistd.h>
 
 #include "sysfs.h"
@@ -10,10 +11,13 @@
 static char old_paranoid[8];
 
 /* An effective user other than root has no capability. */
-void user_drop_privilege(void)
+void user_drop_privilege_at(int paranoid)
 {
+	char level[16];
+
+	snprintf(level, sizeof(level), "%d", paranoid);
 	if (sysfs_read(old_paranoid, sizeof(old_paranoid), PARANOID) ||
-	    sysfs_write("2", PARANOID) || seteuid(NOBODY))
+	    sysfs_write(level, PARANOID) || seteuid(NOBODY))
 		ktap_bail("dropping privilege: %m");
 }
 

@@ -3,8 +3,14 @@
 #ifndef SELFTESTS_USER_H
 #define SELFTESTS_USER_H
 
-/* Meanwhile perf_event_paranoid is 2, so such a user may trace their own tasks. */
-void user_drop_privilege(void);
+/* Meanwhile perf_event_paranoid has this value. */
+void user_drop_privilege_at(int paranoid);
 void user_regain_privilege(void);
+
+/* At a level where such a user may trace their own tasks. */
+static inline void user_drop_privilege(void)
+{
+	user_drop_privilege_at(2);
+}
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * faults open | faults load PARAMETERS: fails the first allocation, then the second, and so
- * on, until the operation gets through with none failed.  Only those that are made in the
- * module, or in a function that it called, are counted.
+ * faults [-r] open | pinned | load FEATURE [PARAMETER]
+ *
+ * Fails the module's first allocation, then its second, and so on, until the operation
+ * gets through with none failed.  With -r, refuse.ko fails its registrations instead.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -14,51 +15,84 @@
 #include <unistd.h>
 
 #include "cpu.h"
+#include "kallsyms.h"
 #include "leaks.h"
-#include "module.h"
+#include "our_events.h"
+#include "pinned.h"
 #include "pt_config.h"
 #include "pt_trace.h"
 #include "sysfs.h"
 
 #define DEBUGFS		"/sys/kernel/debug"
-#define MODULES_START	"0xffffffffa0000000"
-#define MODULES_END	"0xffffffffff000000"
+#define HOOKED		"/sys/kernel/tracing/enabled_functions"
+#define RECORDER	PMUEXT_SYSFS "/intel_pt/flight_recorder"
+
+#define MODULES_START	0xffffffffa0000000
+#define MODULES_END	0xffffffffff000000
+#define GCOV_EVENT_SIZE	0x800
+
+/*
+ * An allocation counts if the module is within so many frames.  A load makes a thousand
+ * more inside sysfs and ftrace, whose only effect is to fail a call that -r fails.
+ */
+#define OWN_DEPTH	7
+#define ANY_DEPTH	32
 
 /* Longer than hooks stay armed for the next event. */
 #define LINGER_US	1200000
 
-static int fail_nth;
+static int countdown;
 
-static void aim_at_modules(void)
+static void set_filter(const char *name, uint64_t value)
 {
-	static const char *const kinds[] = { "failslab", "fail_page_alloc" };
+	char text[32];
 
-	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
-	if (fail_nth < 0)
+	snprintf(text, sizeof(text), "%#lx", value);
+	if (sysfs_write(text, DEBUGFS "/failslab/%s", name) ||
+	    sysfs_write(text, DEBUGFS "/fail_page_alloc/%s", name))
+		ktap_bail("cannot set %s", name);
+}
+
+static void aim_at_allocations(unsigned int depth)
+{
+	const char *bookkeeper = "gcov_event";
+	uint64_t address;
+
+	countdown = open("/proc/thread-self/fail-nth", O_RDWR);
+	if (countdown < 0)
 		ktap_skip_all("needs a kernel with fault injection");
 
-	for (int i = 0; i < 2; i++)
-		if (sysfs_write("0", DEBUGFS "/%s/verbose", kinds[i]) ||
-		    sysfs_write("N", DEBUGFS "/%s/ignore-gfp-wait", kinds[i]) ||
-		    sysfs_write(MODULES_START, DEBUGFS "/%s/require-start", kinds[i]) ||
-		    sysfs_write(MODULES_END, DEBUGFS "/%s/require-end", kinds[i]))
-			ktap_bail("cannot set %s up", kinds[i]);
+	kallsyms_find(&bookkeeper, &address, 1);
+	set_filter("verbose", 0);
+	set_filter("ignore-gfp-wait", 0);
+	set_filter("stacktrace-depth", depth);
+	set_filter("require-start", MODULES_START);
+	set_filter("require-end", MODULES_END);
+	set_filter("reject-start", address);
+	set_filter("reject-end", address + GCOV_EVENT_SIZE);
 	sysfs_write("0", DEBUGFS "/fail_page_alloc/min-order");
+}
+
+static void aim_at_registrations(void)
+{
+	countdown = open("/sys/module/refuse/parameters/nth", O_RDWR);
+	if (countdown < 0)
+		ktap_skip_all("needs refuse.ko");
 }
 
 static void arm(unsigned int nth)
 {
-	if (dprintf(fail_nth, "%u", nth) < 0)
-		ktap_bail("fail-nth: %m");
+	if (dprintf(countdown, "%u", nth) < 0)
+		ktap_bail("cannot set the countdown: %m");
 }
 
-/* Returns whether an allocation has failed. */
+/* Returns whether something has been failed. */
 static bool disarm(void)
 {
 	char left[16] = "";
 
-	if (pread(fail_nth, left, sizeof(left) - 1, 0) <= 0)
-		ktap_bail("fail-nth: %m");
+	if (pread(countdown, left, sizeof(left) - 1, 0) <= 0)
+		ktap_bail("cannot read the countdown: %m");
 	arm(0);
 	return !atoi(left);
 }
@@ -76,32 +110,8 @@ static bool references_return(void)
 	return false;
 }
 
-/* Returns whether it got an event, and its buffer if it has one. */
-static bool use_event(const struct perf_event_attr *attr, pid_t task, int cpu, size_t aux_size)
-{
-	int fd = event_try_open(attr, task, cpu);
-	struct perf_event_mmap_page *page;
-	void *aux;
-
-	if (fd < 0 || !aux_size) {
-		close(fd);
-		return fd >= 0;
-	}
-
-	page = mmap(NULL, 2 * PT_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	page->aux_offset = 2 * PT_PAGE;
-	page->aux_size = aux_size;
-	aux = mmap(NULL, aux_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 2 * PT_PAGE);
-	if (aux != MAP_FAILED)
-		munmap(aux, aux_size);
-	munmap(page, 2 * PT_PAGE);
-	close(fd);
-	return aux != MAP_FAILED;
-}
-
-/* Each attempt is the first open, which arms the hooks. */
-static void sweep_open(const char *name, struct perf_event_attr attr, pid_t task, int cpu,
-		       size_t aux_size)
+/* Each attempt is the first of its kind, which arms the hooks. */
+static unsigned int sweep(const char *name, bool (*attempt)(const void *), const void *what)
 {
 	unsigned int nth = 0, refused = 0;
 	bool worked, failed, let_go = true;
@@ -109,78 +119,154 @@ static void sweep_open(const char *name, struct perf_event_attr attr, pid_t task
 	do {
 		usleep(LINGER_US);
 		arm(++nth);
-		worked = use_event(&attr, task, cpu, aux_size);
+		worked = attempt(what);
 		failed = disarm();
 		refused += !worked;
 		let_go &= references_return();
 	} while (failed);
 
-	ktap_result(worked && refused && let_go,
-		    "%s: %u of %u failures refuse the event, and none holds the module", name,
-		    refused, nth - 1);
+	ktap_result(worked && let_go, "%s: %u of %u failures refuse it, and none holds the module",
+		    name, refused, nth - 1);
+	return refused;
+}
+
+static bool map_aux(int fd)
+{
+	struct perf_event_mmap_page *page;
+	void *aux;
+
+	page = mmap(NULL, 2 * PT_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	page->aux_offset = 2 * PT_PAGE;
+	page->aux_size = 16 * PT_PAGE;
+	aux = mmap(NULL, 16 * PT_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 2 * PT_PAGE);
+	if (aux != MAP_FAILED)
+		munmap(aux, 16 * PT_PAGE);
+	munmap(page, 2 * PT_PAGE);
+	return aux != MAP_FAILED;
+}
+
+static bool use_event(const void *what)
+{
+	struct our_event event = *(const struct our_event *)what;
+	bool is_trace = !strcmp(event.alias, "trace"), worked;
+	int fd;
+
+	if (is_trace) {
+		event.attr.config1 = PT_LOSSLESS;
+		event.attr.inherit = 1;
+	}
+	fd = our_event_try_open(&event);
+	worked = fd >= 0 && (!is_trace || map_aux(fd));
+	close(fd);
+	return worked;
+}
+
+static bool use_recorder(const void *unused)
+{
+	return !sysfs_write("1", RECORDER) && !sysfs_write("0", RECORDER);
+}
+
+static bool use_permission(const void *unused)
+{
+	return !pinned_allow(getpid()) && !pinned_deny(getpid());
 }
 
 static void sweep_opens(void)
 {
-	struct perf_event_attr attr;
+	unsigned int refused = 0;
 
 	pmuext_load("");
-	if (!access(PMU_SYSFS "/amdvi_0", F_OK))
-		sweep_open("amdvi", event_attr_named("amdvi_0", "mem_trans_total"), ANY_TASK, 0, 0);
-	/* That is AMD, where a mere count of SMIs takes a counter. */
-	if (access(PMU_SYSFS "/pebs_guest", F_OK)) {
-		sweep_open("smm", event_attr_named("smm", "smi_count"), ANY_TASK, 0, 0);
-		return;
-	}
-
-	sweep_open("smm", event_attr_named("smm", "smm_cycles"), THIS_TASK, ANY_CPU, 0);
-	sweep_open("pebs_guest", event_attr_named("pebs_guest", "wanted_ns"), THIS_TASK, ANY_CPU, 0);
-	attr = pt_attr(pt_our_pmu());
-	attr.config1 = PT_LOSSLESS;
-	attr.inherit = 1;
-	sweep_open("a lossless trace", attr, THIS_TASK, 0, 16 * PT_PAGE);
+	for (const struct our_event *event = our_events(); event->pmu; event++)
+		refused += sweep(event->alias, use_event, event);
+	if (!access(RECORDER, F_OK))
+		refused += sweep("the flight recorder", use_recorder, NULL);
+	ktap_result(refused && pmuext_unloads_soon(), "the module unloads after %u refusals", refused);
 }
 
-static void sweep_load(const char *parameters)
+static void sweep_permission(void)
 {
-	int file = open(getenv("PMUEXT_KO") ?: "", O_RDONLY);
-	unsigned int nth = 0, refused = 0, remains = 0;
+	unsigned int refused;
+
+	pmuext_load("pinned_guest_pebs=1");
+	refused = sweep("allowing a process", use_permission, NULL);
+	ktap_result(refused && pmuext_unloads_soon(), "the module unloads after %u refusals", refused);
+}
+
+/* Returns 1 if the feature works, 0 if it has gone and says why, and else -1. */
+static int state_of(const char *feature)
+{
+	const struct our_event *event = our_events();
+	char status[256] = "";
+	int fd;
+
+	sysfs_read(status, sizeof(status), PMUEXT_SYSFS "/%s/status", feature);
+	if (strcmp(status, "active")) {
+		ktap_diag("%s", status);
+		return strstr(status, ": ") && !event->pmu ? 0 : -1;
+	}
+	/* One IOMMU can be left out, with a line in the log. */
+	if (!event->pmu)
+		return access(PMU_SYSFS "/amdvi_1", F_OK) ? -1 : 1;
+
+	fd = our_event_try_open(event);
+	close(fd);
+	return fd >= 0 ? 1 : -1;
+}
+
+static void sweep_load(const char *feature, const char *parameter)
+{
+	int file = open(getenv("PMUEXT_KO") ?: "", O_RDONLY), state;
+	unsigned int nth = 0, declined = 0, wrong = 0, remains = 0;
+	char parameters[256], hooked[4096], now[4096];
 	bool loaded, failed;
 
+	snprintf(parameters, sizeof(parameters),
+		 "pebs_guest=0 intel_pt=0 freeze_smi=0 amd_iommu=0 %s=1 %s", feature, parameter);
+	sysfs_read(hooked, sizeof(hooked), HOOKED);
 	do {
 		lseek(file, 0, SEEK_SET);
 		arm(++nth);
 		loaded = !syscall(SYS_finit_module, file, parameters, 0);
 		failed = disarm();
-		refused += !loaded;
-		if (loaded)
-			pmuext_unload();
-		remains += !access(PMUEXT_SYSFS, F_OK);
+
+		state = loaded ? state_of(feature) : 0;
+		declined += !state;
+		wrong += state < 0;
+		if (loaded && !pmuext_unloads_soon())
+			ktap_bail("failure %u holds the module", nth);
+		remains += !access(PMUEXT_SYSFS, F_OK) || our_events()->pmu;
 	} while (failed);
 
-	ktap_result(loaded && refused && !remains,
-		    "%u of %u failures refuse the module, and %u leave its files", refused, nth - 1,
-		    remains);
+	ktap_result(state > 0 && declined && !wrong,
+		    "%s: %u of %u failures stop it with a reason, and %u leave it half started",
+		    feature, declined, nth - 1, wrong);
+	ktap_result(!remains && !sysfs_read(now, sizeof(now), HOOKED) && !strcmp(hooked, now),
+		    "no file, PMU or hook remains");
 }
 
 int main(int argc, char **argv)
 {
-	char parameters[256] = "";
+	bool registrations = argc > 1 && !strcmp(argv[1], "-r"), at_load;
 
-	if (argc < 2 || (strcmp(argv[1], "open") && strcmp(argv[1], "load")))
-		ktap_bail("usage: faults open | faults load PARAMETERS");
-	for (int i = 2; i < argc; i++)
-		snprintf(strchr(parameters, '\0'), 32, "%s ", argv[i]);
+	argc -= 1 + registrations;
+	argv += 1 + registrations;
+	at_load = (argc == 2 || argc == 3) && !strcmp(argv[0], "load");
+	if (!at_load && (argc != 1 || (strcmp(argv[0], "open") && strcmp(argv[0], "pinned"))))
+		ktap_bail("usage: faults [-r] open | pinned | load FEATURE [PARAMETER]");
+
 	pmuext_require_absent();
 	cpu_pin(0);
-	aim_at_modules();
+	if (registrations)
+		aim_at_registrations();
+	else
+		aim_at_allocations(strcmp(argv[0], "open") ? OWN_DEPTH : ANY_DEPTH);
 
-	if (!strcmp(argv[1], "load")) {
-		sweep_load(parameters);
-	} else {
+	if (at_load)
+		sweep_load(argv[1], argv[2] ?: "");
+	else if (!strcmp(argv[0], "open"))
 		sweep_opens();
-		ktap_result(!pmuext_try_unload(), "the module unloads");
-	}
+	else
+		sweep_permission();
 	leaks_check();
 	ktap_finish();
 }

@@ -102,18 +102,6 @@ static void judge_tally(void)
 	ktap_diag("%lu hotplugs, %lu unloads", tally->hotplugs, tally->unloads);
 }
 
-/* A knob that was left on may hold the module, and the last references go in the background. */
-static bool module_goes(void)
-{
-	sysfs_write("0", PMUEXT_SYSFS "/intel_pt/flight_recorder");
-	for (int i = 0; i < 50; i++) {
-		if (!pmuext_try_unload())
-			return true;
-		usleep(100000);
-	}
-	return false;
-}
-
 int main(int argc, char **argv)
 {
 	unsigned int calls, round = 0;
@@ -145,7 +133,9 @@ int main(int argc, char **argv)
 					   calls - done < ROUND_CALLS ? calls - done : ROUND_CALLS);
 	ktap_result(workers_ended, "%u calls from seed %lu", calls, seed);
 	judge_tally();
-	ktap_result(module_goes(), "the module unloads");
+	/* If this was left on, it holds the module. */
+	sysfs_write("0", PMUEXT_SYSFS "/intel_pt/flight_recorder");
+	ktap_result(pmuext_unloads_soon(), "the module unloads");
 	leaks_check();
 	ktap_finish();
 }

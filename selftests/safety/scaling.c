@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * scaling [pinned]: ten times the events, VMs or buffer cost about ten times the
+ * kernel's instructions and memory, perf's and KVM's own share included.
+ */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ktap.h"
+#include "leaks.h"
+#include "machine.h"
+#include "our_events.h"
+#include "pebs_trial.h"
+#include "pinned.h"
+#include "pt_trace.h"
+
+#define GROWTH		10
+#define ALLOWED_GROWTH	12
+/* Slabs and per-CPU chunks come by whole pages. */
+#define NOISE_KB	256
+
+#define USUAL_EVENTS	16
+#define USUAL_VMS	3
+#define USUAL_PAGES	1024
+
+struct load {
+	const char *name;
+	unsigned int usual;
+	void (*take)(unsigned int count);
+	void (*release)(unsigned int count);
+};
+
+struct cost {
+	uint64_t instructions;
+	long kb;
+};
+
+static const struct guest_pebs pebs = { .events[2] = EVENT_BRANCHES };
+static const struct our_event *event;
+static pid_t tasks[USUAL_EVENTS * GROWTH];
+static int fds[USUAL_EVENTS * GROWTH];
+static struct vm *vms[USUAL_VMS * GROWTH];
+static struct pt_trace trace;
+static bool pinned;
+
+static uint64_t instructions(void)
+{
+	return machine_get("kernel.instructions", MACHINE_ALL_CPUS);
+}
+
+static struct cost cost_of(const struct load *load, unsigned int count)
+{
+	struct cost cost = { .kb = -leaks_kernel_kb() };
+
+	cost.instructions = -instructions();
+	load->take(count);
+	cost.instructions += instructions();
+	cost.kb += leaks_kernel_kb();
+	cost.instructions -= instructions();
+	load->release(count);
+	cost.instructions += instructions();
+	return cost;
+}
+
+/* What is done once for the machine would flatter the ratio, so the caller has it done. */
+static void test_load(const struct load *load)
+{
+	struct cost usual = cost_of(load, load->usual);
+	struct cost large = cost_of(load, load->usual * GROWTH);
+
+	ktap_result(large.instructions <= usual.instructions * ALLOWED_GROWTH &&
+		    large.kb <= (usual.kb > 0 ? usual.kb * ALLOWED_GROWTH : 0) + NOISE_KB,
+		    "%u and %u of %s: %lu and %lu thousand instructions, %ld and %ld KiB",
+		    load->usual, load->usual * GROWTH, load->name, usual.instructions / 1000,
+		    large.instructions / 1000, usual.kb, large.kb);
+}
+
+/* A task can have only one trace. */
+static void open_events(unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		fds[i] = event_open(&event->attr, event->task ?: tasks[i], 0);
+}
+
+static void close_events(unsigned int count)
+{
+	while (count--)
+		close(fds[count]);
+}
+
+static void test_events(void)
+{
+	for (int i = 0; i < USUAL_EVENTS * GROWTH; i++) {
+		tasks[i] = fork();
+		while (!tasks[i])
+			pause();
+	}
+	for (event = our_events(); event->pmu; event++) {
+		int first = our_event_try_open(event);
+
+		test_load(&(struct load){ event->alias, USUAL_EVENTS, open_events, close_events });
+		close(first);
+	}
+	for (int i = 0; i < USUAL_EVENTS * GROWTH; i++)
+		kill(tasks[i], SIGKILL);
+	while (wait(NULL) > 0)
+		;
+}
+
+/* An AUX buffer is a power of two, so the last is 16 times the first. */
+static void map_buffer(unsigned int pages)
+{
+	struct perf_event_attr attr = pt_attr(pt_our_pmu());
+
+	pt_trace_open(&trace, &attr, PT_PAGE << (32 - __builtin_clz(pages - 1)), PT_STREAM);
+	pt_trace_enable(&trace);
+	pt_trace_disable(&trace);
+}
+
+static void unmap_buffer(unsigned int pages)
+{
+	pt_trace_close(&trace);
+	pt_trace_free(&trace);
+}
+
+/* Each samples while all the others exist. */
+static void start_vms(unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		vms[i] = vm_create(1);
+		if (pinned)
+			pinned_prepare(vms[i]);
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		guest_pebs_start(vms[i]->vcpus, &pebs);
+		if (!pinned_records_of(vms[i]->vcpus, &pebs, 10))
+			ktap_bail("VM %u of %u gets no records", i, count);
+		vcpu_wrmsr(vms[i]->vcpus, MSR_GLOBAL_CTRL, 0);
+	}
+}
+
+static void destroy_vms(unsigned int count)
+{
+	while (count--)
+		vm_destroy(vms[count]);
+}
+
+int main(int argc, char **argv)
+{
+	pinned = argc == 2 && !strcmp(argv[1], "pinned");
+	if (argc > 1 + pinned)
+		ktap_bail("usage: scaling [pinned]");
+	if (!machine_present())
+		ktap_skip_all("needs the emulated machine's count of instructions");
+
+	pebs_trial_setup();
+	if (pinned) {
+		pinned_load();
+		pinned_allow(getpid());
+	} else {
+		pmuext_load("");
+		test_events();
+		test_load(&(struct load){ "AUX pages", USUAL_PAGES, map_buffer, unmap_buffer });
+	}
+	/* The first VM turns VMX on. */
+	vm_create(1);
+	test_load(&(struct load){ "VMs", USUAL_VMS, start_vms, destroy_vms });
+	ktap_finish();
+}
