@@ -33,7 +33,8 @@ struct pmuext_hook {
  * prepare() checks and finds the function and changes no code; release() undoes
  * it. install() prepares all of its hooks before it arms any. prepare() and
  * install() use the checks of layout.h, and set the status when they fail.
- * When disarm() or remove() returns, the callback is running on no CPU.
+ * When disarm() or remove() returns, the callback is running on no CPU, unless
+ * ftrace has shut down. It then goes on being called, and the module stays.
  */
 int pmuext_hook_prepare(struct pmuext_feature *feature,
 			struct pmuext_hook *hook);

@@ -354,6 +354,8 @@ static void disarm(unsigned int nr_armed)
 {
 	while (nr_armed--)
 		pmuext_hook_disarm(&hooks[nr_armed]);
+	/* If ftrace has shut down, it goes on calling them. */
+	atomic_set(&state, BUSY);
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
 	unregister_die_notifier(&die_block);
 	pt_flight_unfollow_kernel();

@@ -1,10 +1,18 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# ftrace has shut down, and goes on calling the hooks.  planted.sh runs this.
+# dead_ftrace.sh unload|panic: ftrace has shut down, and goes on calling the hooks.
+# planted.sh runs this.
 # shellcheck shell=dash
 set -e
 . ../lib/module.sh
+
+if [ "$1" = panic ]; then
+	module_load flight_recorder=1 pebs_guest=0 freeze_smi=0
+	insmod /pmuext/in/planted.ko bug=dead_ftrace
+	echo 0 >"$PMUEXT_SYSFS/intel_pt/flight_recorder"
+	echo c >/proc/sysrq-trigger
+fi
 
 module_load_only pebs_guest
 insmod /pmuext/in/planted.ko bug=dead_ftrace

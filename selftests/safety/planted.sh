@@ -37,5 +37,11 @@ check_caught use_after_free 'KASAN: slab-use-after-free in planted_init'
 check_caught lock_inversion 'possible circular locking dependency'
 check_caught sleep_in_atomic 'sleeping function called from invalid context'
 ktap_check "when ftrace has shut down, the module stays rather than leave its hooks" \
-	../machine/run -n -k debug -t 1800 -d safety -i "$scratch/planted.ko" -- ./dead_ftrace.sh
+	../machine/run -n -k debug -d safety -i "$scratch/planted.ko" -- ./dead_ftrace.sh unload
+
+../machine/run -n -x -k debug -d safety -i "$scratch/planted.ko" -o "$scratch" -- \
+	./dead_ftrace.sh panic >/dev/null 2>&1
+ktap_equal "and a flight recorder that has been turned off keeps out of a panic" \
+	"Kernel panic - not syncing: sysrq triggered crash" \
+	"$(grep -Eo -m 1 '(BUG:|Oops|Kernel panic)[ -~]*' "$scratch/console.log")"
 ktap_finish
