@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files in /sys/kernel/pmuext/freeze_smi. */
 #include <linux/capability.h>
-#include <linux/delay.h>
+#include <linux/jiffies.h>
 #include <linux/kobject.h>
 #include <linux/mutex.h>
 
@@ -9,7 +9,7 @@
 #include "knob.h"
 #include "sysfs.h"
 
-#define UNPRIVILEGED_READ_MS	100
+#define ANSWER_LIFE	(HZ / 10)
 
 static ssize_t freeze_on_smi_show(struct kobject *kobj,
 				  struct kobj_attribute *attr, char *buf)
@@ -28,37 +28,35 @@ static ssize_t freeze_on_smi_store(struct kobject *kobj,
 	return smi_knob_set(value) ?: (ssize_t)count;
 }
 
-/* Each read interrupts every CPU, so readers without privilege take slow turns. */
-static int await_turn(void)
-{
-	static DEFINE_MUTEX(turn);
-
-	if (has_capability_noaudit(current, CAP_PERFMON))
-		return 0;
-	if (mutex_lock_killable(&turn))
-		return -EINTR;
-	msleep(UNPRIVILEGED_READ_MS);
-	mutex_unlock(&turn);
-	return 0;
-}
-
+/*
+ * Asking interrupts every CPU, so a reader without privilege may get the last answer.
+ * To make them wait instead would let a queue of them hold up rmmod and suspend.
+ */
 static ssize_t frozen_cpus_show(struct kobject *kobj, struct kobj_attribute *attr,
 				char *buf)
 {
-	cpumask_var_t cpus;
+	/* Guards the rest, and comes before the locks of knob.c. */
+	static DEFINE_MUTEX(answer_lock);
+	static struct cpumask frozen;
+	static bool setting_then;
+	static u64 expiry;
+	bool setting;
 	ssize_t len;
 
-	if (await_turn())
-		return -EINTR;
-	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
-		return -ENOMEM;
+	if (smi_hardware.no_freeze)
+		return sysfs_emit(buf, "\n");
 
-	if (!smi_hardware.no_freeze) {
-		cpumask_copy(cpus, cpu_online_mask);
-		smi_knob_select(cpus, true);
+	mutex_lock(&answer_lock);
+	setting = smi_knob_get();
+	if (get_jiffies_64() >= expiry || setting != setting_then ||
+	    has_capability_noaudit(current, CAP_PERFMON)) {
+		cpumask_copy(&frozen, cpu_online_mask);
+		smi_knob_select(&frozen, true);
+		setting_then = setting;
+		expiry = get_jiffies_64() + ANSWER_LIFE;
 	}
-	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpus));
-	free_cpumask_var(cpus);
+	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(&frozen));
+	mutex_unlock(&answer_lock);
 	return len;
 }
 

@@ -7,31 +7,32 @@
 . ../lib/module.sh
 
 BTF=/sys/kernel/btf/kvm
-READS=10
+READS=100
 
 hundredths()
 {
 	cut -d ' ' -f 1 /proc/uptime | tr -d .
 }
 
-# time_reads USER: in hundredths of a second, with two readers at once.
-time_reads()
+# How many of that user's reads interrupt the CPUs.
+count_asking()
 {
-	local start
+	local before
 
-	start=$(hundredths)
-	for _ in 1 2; do
-		su -s /bin/sh "$1" -c "for i in \$(seq $READS); do
-			read -r cpus <$PMUEXT_SYSFS/freeze_smi/frozen_cpus; done" &
-	done
-	wait
-	echo $(($(hundredths) - start))
+	before=$(machine get watch.calls)
+	su -s /bin/sh "$1" -c "for i in \$(seq $READS); do
+		read -r cpus <$PMUEXT_SYSFS/freeze_smi/frozen_cpus; done"
+	echo $(($(machine get watch.calls) - before))
 }
 
 module_load pinned_guest_pebs=1 intel_pt=0
-ktap_check "users interrupt the CPUs at most ten times a second" \
-	test "$(time_reads nobody)" -ge $((2 * READS * 10))
-ktap_check "root is not slowed" test "$(time_reads root)" -lt $((READS * 10))
+machine set watch.function "0x$(grep -w smi_knob_select /proc/kallsyms | cut -d ' ' -f 1)"
+start=$(hundredths)
+asked=$(count_asking nobody)
+ktap_check "$asked of a user's $READS reads interrupt the CPUs: at most ten a second" \
+	test "$asked" -le $((1 + ($(hundredths) - start) / 9))
+ktap_equal "each of root's does" $READS "$(count_asking root)"
+machine set watch.function 0
 
 cp $BTF /tmp/btf
 mount -o bind /tmp/btf $BTF
