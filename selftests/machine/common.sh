@@ -50,3 +50,9 @@ depends()
 {
 	apt-cache depends "$1" | sed -n 's/^ *|\?Depends: //p' | grep -E "$2"
 }
+
+# seconds_on KERNEL SECONDS: a time limit, stretched for the sanitizers.
+seconds_on()
+{
+	[ "$1" = debug ] && echo $(($2 * 10)) || echo "$2"
+}

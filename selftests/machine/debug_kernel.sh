@@ -14,9 +14,11 @@ check_debug_config()
 	die "the debug kernel's configuration lacks: ${missing//$'\n'/ }"
 }
 
+# Checking the checkers' own tables would take a third of the machine's time.
 debug_make()
 {
-	make -s -C source O="$PWD/build" -j"$(nproc)" "$@" >&2
+	make -s -C source O="$PWD/build" -j"$(nproc)" \
+		{KASAN,UBSAN}_SANITIZE_{lockdep,debugobjects,smp_processor_id}.o=n "$@" >&2
 }
 
 # build_debug_kernel DIRECTORY: again only when its configuration has changed.
