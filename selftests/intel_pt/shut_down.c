@@ -3,6 +3,8 @@
  * shut_down reboot|kexec|panic|kdump [built-in]: does that while a task is traced
  * on each CPU.  The model ends the job at the kernel's last step, with a status
  * that says which CPUs are still tracing.  shutdown.sh is the judge.
+ *
+ * On a machine with IOMMUs, the other three features are in use too.
  */
 #include <linux/kexec.h>
 #include <linux/reboot.h>
@@ -12,7 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "all_features.h"
 #include "cpu.h"
+#include "iommu.h"
 #include "kallsyms.h"
 #include "ktap.h"
 #include "module.h"
@@ -52,6 +56,17 @@ static void trace_both_cpus(const struct perf_event_attr *attr)
 	trace_self(attr);
 	if (machine_get("pt.tracing", MACHINE_ALL_CPUS) != PT_NR_CPUS)
 		ktap_bail("not every CPU is tracing");
+}
+
+static void use_other_features(void)
+{
+	static struct all_features all;
+
+	pmuext_load("");
+	all_features_open(&all);
+	if (!all_features_work(&all))
+		ktap_bail("not all features work");
+	pt_trace_close(&all.trace);
 }
 
 static unsigned long crash_memory(void)
@@ -98,7 +113,9 @@ int main(int argc, char **argv)
 		ktap_bail("usage: shut_down reboot|kexec|panic|kdump [built-in]");
 
 	pt_setup();
-	if (!built_in)
+	if (iommu_count())
+		use_other_features();
+	else if (!built_in)
 		pmuext_load_feature("intel_pt");
 	attr = pt_attr(built_in ? PT_BUILT_IN : pt_our_pmu());
 

@@ -47,7 +47,7 @@ static void learn_aliases(struct pmu *pmu, const char *name)
 	char path[128];
 	int count;
 
-	snprintf(path, sizeof(path), PMU_SYSFS "/%s/events", name);
+	snprintf(path, sizeof(path), PMU_SYSFS "/%.31s/events", name);
 	count = scandir(path, &entries, NULL, alphasort);
 	for (int i = 0; i < count && pmu->nr_aliases < MAX_ALIASES; i++)
 		if (!strchr(entries[i]->d_name, '.'))
@@ -55,7 +55,8 @@ static void learn_aliases(struct pmu *pmu, const char *name)
 				event_attr_named(name, entries[i]->d_name).config;
 }
 
-static void learn(const char *name)
+/* @pt is what our trace PMU is called, which can be the built-in one's name. */
+static void learn(const char *name, const char *pt)
 {
 	for (size_t i = 0; i < FUZZ_COUNT(families) && nr_pmus < FUZZ_MAX_PMUS; i++) {
 		if (fnmatch(families[i].pattern, name, 0))
@@ -63,7 +64,7 @@ static void learn(const char *name)
 		pmus[nr_pmus].kind = families[i].kind;
 		if (families[i].kind == COUNTER)
 			learn_aliases(&pmus[nr_pmus], name);
-		fuzz_tally->pmus[nr_pmus].ours = families[i].ours;
+		fuzz_tally->pmus[nr_pmus].ours = families[i].ours || !strcmp(name, pt);
 		snprintf(fuzz_tally->pmus[nr_pmus++].name, sizeof(fuzz_tally->pmus->name), "%.31s", name);
 	}
 }
@@ -72,9 +73,11 @@ void fuzz_find_pmus(void)
 {
 	struct dirent **entries;
 	int count = scandir(PMU_SYSFS, &entries, NULL, alphasort);
+	char pt[16];
 
+	sysfs_read(pt, sizeof(pt), PMUEXT_SYSFS "/intel_pt/pmu");
 	for (int i = 0; i < count; i++)
-		learn(entries[i]->d_name);
+		learn(entries[i]->d_name, pt);
 }
 
 /* While the module is away, the last type is as good a guess as any. */

@@ -203,12 +203,12 @@ static void reload_module(void)
 const struct fuzz_call fuzz_system_calls[] = {
 	{ read_file, 200 },
 	{ write_file, 100 },
-	{ start_child, 120 },
+	{ start_child, 60 },
 	{ signal_child, 150 },
 	{ work, 700 },
 	{ migrate, 150 },
 	{ disturb_hardware, 100 },
-	{ replug_cpu, 15, true },
-	{ reload_module, 10, true },
+	{ replug_cpu, 8, true },
+	{ reload_module, 5, true },
 	{}
 };

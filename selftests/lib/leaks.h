@@ -5,7 +5,7 @@
 /* Reports whether kmemleak finds anything, on a kernel that has it. */
 void leaks_check(void);
 
-/* Slabs, vmalloc and per-CPU memory, once what is freed late has gone. */
+/* All memory in use but for programs and caches, once what is freed late has gone. */
 long leaks_kernel_kb(void);
 
 #endif

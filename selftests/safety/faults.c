@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * faults [-r] open | pinned | load FEATURE [PARAMETER]
+ * faults SWEEP...: each is "open", "pinned", or a feature, which stands for its load.
  *
- * Fails the module's first allocation, then its second, and so on, until the operation
- * gets through with none failed.  With -r, refuse.ko fails its registrations instead.
+ * Fails the module's first registration with the kernel, then its second, and so on, until
+ * the operation gets through with none failed.  On a kernel with fault injection, does the
+ * same to its allocations.  faults.sh brings the modules that this needs.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cpu.h"
@@ -26,6 +28,10 @@
 #define DEBUGFS		"/sys/kernel/debug"
 #define HOOKED		"/sys/kernel/tracing/enabled_functions"
 #define RECORDER	PMUEXT_SYSFS "/intel_pt/flight_recorder"
+#define TRACEPOINT	"/sys/kernel/tracing/events/pmuext/smi/enable"
+#define PAGES		"/sys/module/pages/parameters"
+#define REFUSE_NTH	"/sys/module/refuse/parameters/nth"
+#define FAIL_NTH	"/proc/thread-self/fail-nth"
 
 #define MODULES_START	0xffffffffa0000000
 #define MODULES_END	0xffffffffff000000
@@ -33,10 +39,9 @@
 
 /*
  * An allocation counts if the module is within so many frames.  A load makes a thousand
- * more inside sysfs and ftrace, whose only effect is to fail a call that -r fails.
+ * more inside sysfs and ftrace, whose only effect is to fail a registration.
  */
 #define OWN_DEPTH	7
-#define ANY_DEPTH	32
 
 /* Longer than hooks stay armed for the next event. */
 #define LINGER_US	1200000
@@ -53,31 +58,20 @@ static void set_filter(const char *name, uint64_t value)
 		ktap_bail("cannot set %s", name);
 }
 
-static void aim_at_allocations(unsigned int depth)
+static void aim_at_allocations(void)
 {
 	const char *bookkeeper = "gcov_event";
 	uint64_t address;
 
-	countdown = open("/proc/thread-self/fail-nth", O_RDWR);
-	if (countdown < 0)
-		ktap_skip_all("needs a kernel with fault injection");
-
 	kallsyms_find(&bookkeeper, &address, 1);
 	set_filter("verbose", 0);
 	set_filter("ignore-gfp-wait", 0);
-	set_filter("stacktrace-depth", depth);
+	set_filter("stacktrace-depth", OWN_DEPTH);
 	set_filter("require-start", MODULES_START);
 	set_filter("require-end", MODULES_END);
 	set_filter("reject-start", address);
 	set_filter("reject-end", address + GCOV_EVENT_SIZE);
 	sysfs_write("0", DEBUGFS "/fail_page_alloc/min-order");
-}
-
-static void aim_at_registrations(void)
-{
-	countdown = open("/sys/module/refuse/parameters/nth", O_RDWR);
-	if (countdown < 0)
-		ktap_skip_all("needs refuse.ko");
 }
 
 static void arm(unsigned int nth)
@@ -145,30 +139,45 @@ static bool map_aux(int fd)
 	return aux != MAP_FAILED;
 }
 
+static bool bequeath(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	return child > 0 && waitpid(child, NULL, 0) == child;
+}
+
 static bool use_event(const void *what)
 {
 	struct our_event event = *(const struct our_event *)what;
 	bool is_trace = !strcmp(event.alias, "trace"), worked;
 	int fd;
 
-	if (is_trace) {
+	event.attr.inherit = 1;
+	if (is_trace)
 		event.attr.config1 = PT_LOSSLESS;
-		event.attr.inherit = 1;
-	}
 	fd = our_event_try_open(&event);
-	worked = fd >= 0 && (!is_trace || map_aux(fd));
+	worked = fd >= 0 && (!is_trace || map_aux(fd)) && bequeath();
 	close(fd);
 	return worked;
 }
 
-static bool use_recorder(const void *unused)
+static bool use_switch(const void *path)
 {
-	return !sysfs_write("1", RECORDER) && !sysfs_write("0", RECORDER);
+	return !sysfs_write("1", "%s", (char *)path) && !sysfs_write("0", "%s", (char *)path);
 }
 
-static bool use_permission(const void *unused)
+/* The module learns of a VM as it is entered, and tries again at the next entry. */
+static bool use_permission(const void *vcpu)
 {
-	return !pinned_allow(getpid()) && !pinned_deny(getpid());
+	bool known;
+
+	if (pinned_allow(getpid()))
+		return false;
+	vcpu_call((struct vcpu *)vcpu, guest_exits, 2, 0);
+	known = pinned_read(getpid()).vms == 1;
+	return !pinned_deny(getpid()) && known;
 }
 
 static void sweep_opens(void)
@@ -179,16 +188,23 @@ static void sweep_opens(void)
 	for (const struct our_event *event = our_events(); event->pmu; event++)
 		refused += sweep(event->alias, use_event, event);
 	if (!access(RECORDER, F_OK))
-		refused += sweep("the flight recorder", use_recorder, NULL);
+		refused += sweep("the flight recorder", use_switch, RECORDER);
+	if (__builtin_cpu_is("intel"))
+		refused += sweep("the tracepoint", use_switch, TRACEPOINT);
 	ktap_result(refused && pmuext_unloads_soon(), "the module unloads after %u refusals", refused);
 }
 
 static void sweep_permission(void)
 {
 	unsigned int refused;
+	struct vm *vm;
 
-	pmuext_load("pinned_guest_pebs=1");
-	refused = sweep("allowing a process", use_permission, NULL);
+	pinned_load();
+	/* KVM's own allocations are not to fail, so it makes them now. */
+	vm = vm_create(1);
+	vcpu_call(vm->vcpus, guest_exits, 2, 0);
+	refused = sweep("allowing a process", use_permission, vm->vcpus);
+	vm_destroy(vm);
 	ktap_result(refused && pmuext_unloads_soon(), "the module unloads after %u refusals", refused);
 }
 
@@ -213,7 +229,7 @@ static int state_of(const char *feature)
 	return fd >= 0 ? 1 : -1;
 }
 
-static void sweep_load(const char *feature, const char *parameter)
+static void sweep_load(const char *feature)
 {
 	int file = open(getenv("PMUEXT_KO") ?: "", O_RDONLY), state;
 	unsigned int nth = 0, declined = 0, wrong = 0, remains = 0;
@@ -221,7 +237,7 @@ static void sweep_load(const char *feature, const char *parameter)
 	bool loaded, failed;
 
 	snprintf(parameters, sizeof(parameters),
-		 "pebs_guest=0 intel_pt=0 freeze_smi=0 amd_iommu=0 %s=1 %s", feature, parameter);
+		 "pebs_guest=0 intel_pt=0 freeze_smi=0 amd_iommu=0 pinned_guest_pebs=1 %s=1", feature);
 	sysfs_read(hooked, sizeof(hooked), HOOKED);
 	do {
 		lseek(file, 0, SEEK_SET);
@@ -244,29 +260,47 @@ static void sweep_load(const char *feature, const char *parameter)
 		    "no file, PMU or hook remains");
 }
 
+static void check_pages(void)
+{
+	char taken[16], held[16];
+
+	if (sysfs_read(taken, sizeof(taken), PAGES "/taken") ||
+	    sysfs_read(held, sizeof(held), PAGES "/held"))
+		ktap_bail("needs pages.ko");
+	ktap_result(!atoi(held), "%s of the module's %s allocations of pages remain", held, taken);
+}
+
+static void run_sweep(const char *name, const char *countdown_path)
+{
+	ktap_diag("%s, through %s", name, countdown_path);
+	countdown = open(countdown_path, O_RDWR);
+	if (countdown < 0)
+		ktap_bail("%s: %m", countdown_path);
+
+	if (!strcmp(name, "open"))
+		sweep_opens();
+	else if (!strcmp(name, "pinned"))
+		sweep_permission();
+	else
+		sweep_load(name);
+	close(countdown);
+}
+
 int main(int argc, char **argv)
 {
-	bool registrations = argc > 1 && !strcmp(argv[1], "-r"), at_load;
-
-	argc -= 1 + registrations;
-	argv += 1 + registrations;
-	at_load = (argc == 2 || argc == 3) && !strcmp(argv[0], "load");
-	if (!at_load && (argc != 1 || (strcmp(argv[0], "open") && strcmp(argv[0], "pinned"))))
-		ktap_bail("usage: faults [-r] open | pinned | load FEATURE [PARAMETER]");
+	if (argc < 2)
+		ktap_bail("usage: faults open|pinned|FEATURE...");
 
 	pmuext_require_absent();
 	cpu_pin(0);
-	if (registrations)
-		aim_at_registrations();
-	else
-		aim_at_allocations(strcmp(argv[0], "open") ? OWN_DEPTH : ANY_DEPTH);
-
-	if (at_load)
-		sweep_load(argv[1], argv[2] ?: "");
-	else if (!strcmp(argv[0], "open"))
-		sweep_opens();
-	else
-		sweep_permission();
+	if (!access(FAIL_NTH, F_OK))
+		aim_at_allocations();
+	while (*++argv) {
+		run_sweep(*argv, REFUSE_NTH);
+		if (!access(FAIL_NTH, F_OK))
+			run_sweep(*argv, FAIL_NTH);
+	}
 	leaks_check();
+	check_pages();
 	ktap_finish();
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@
 
 #define NOBODY		65534
 #define ROUND_CALLS	2000
+/* Enough for even the rarest call to get through. */
+#define LONG_RUN	20000
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 
 static const struct fuzz_call *lists[] = { fuzz_event_calls, fuzz_system_calls, NULL, NULL };
@@ -50,7 +53,8 @@ static pid_t start_worker(uid_t user, int cpu, uint64_t first_seed, unsigned int
 		return worker;
 
 	cpu_pin(cpu);
-	if (setresuid(user, user, user))
+	/* Or it could not trace its own children. */
+	if (setresuid(user, user, user) || prctl(PR_SET_DUMPABLE, 1))
 		ktap_bail("setresuid: %m");
 	call_at(&total);
 	total = ~total;
@@ -85,9 +89,23 @@ static bool run_round(uint64_t seed, unsigned int round, unsigned int calls)
 	return ok;
 }
 
-static void judge_tally(void)
+static bool unload(void)
+{
+	/* If this was left on, it holds the module. */
+	sysfs_write("0", PMUEXT_SYSFS "/intel_pt/flight_recorder");
+	return pmuext_unloads_soon();
+}
+
+static void load(void)
+{
+	pmuext_load("");
+	fuzz_count(loads);
+}
+
+static void judge_tally(unsigned int calls)
 {
 	const struct fuzz_tally *tally = fuzz_tally;
+	bool traced = tally->aux_maps && tally->aux_bytes && tally->filters;
 
 	for (int i = 0; i < FUZZ_MAX_PMUS; i++)
 		if (tally->pmus[i].ours)
@@ -96,10 +114,12 @@ static void judge_tally(void)
 				    tally->pmus[i].opened, tally->pmus[i].refused);
 	if (lists[2])
 		ktap_result(tally->guest_writes, "a guest wrote %lu registers", tally->guest_writes);
-	ktap_diag("%lu in groups, %lu AUX maps, %lu reads of trace, %lu filters, %lu files written",
-		  tally->grouped, tally->aux_maps, tally->aux_bytes, tally->filters,
-		  tally->files_written);
-	ktap_diag("%lu hotplugs, %lu unloads", tally->hotplugs, tally->unloads);
+	if (__builtin_cpu_is("intel"))
+		ktap_result(traced, "%lu AUX maps, %lu reads of trace, %lu filters", tally->aux_maps,
+			    tally->aux_bytes, tally->filters);
+	ktap_result(tally->grouped && (tally->hotplugs || calls < LONG_RUN),
+		    "%lu in groups, %lu files written, %lu hotplugs, %lu unloads among the calls",
+		    tally->grouped, tally->files_written, tally->hotplugs, tally->unloads);
 }
 
 int main(int argc, char **argv)
@@ -123,19 +143,24 @@ int main(int argc, char **argv)
 
 	fuzz_tally = mmap(NULL, sizeof(*fuzz_tally), PROT_READ | PROT_WRITE,
 			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	pmuext_load("");
-	fuzz_count(loads);
+	load();
 	fuzz_find_pmus();
 	fuzz_find_files();
 
-	for (unsigned int done = 0; done < calls; done += ROUND_CALLS)
+	for (unsigned int done = 0; done < calls; done += ROUND_CALLS) {
+		/* Among the calls, the other worker's events mostly prevent this. */
+		if (done && done % LONG_RUN == 0) {
+			if (!unload())
+				ktap_bail("the module is held after %u calls", done);
+			load();
+			ktap_diag("%u calls", done);
+		}
 		workers_ended &= run_round(seed, round++,
 					   calls - done < ROUND_CALLS ? calls - done : ROUND_CALLS);
+	}
 	ktap_result(workers_ended, "%u calls from seed %lu", calls, seed);
-	judge_tally();
-	/* If this was left on, it holds the module. */
-	sysfs_write("0", PMUEXT_SYSFS "/intel_pt/flight_recorder");
-	ktap_result(pmuext_unloads_soon(), "the module unloads");
+	judge_tally(calls);
+	ktap_result(unload(), "the module unloads");
 	leaks_check();
 	ktap_finish();
 }

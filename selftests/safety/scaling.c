@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,9 +17,14 @@
 #include "pebs_trial.h"
 #include "pinned.h"
 #include "pt_trace.h"
+#include "sysfs.h"
+
+#define CGROUPS		"/sys/fs/cgroup"
 
 #define GROWTH		10
-#define ALLOWED_GROWTH	12
+/* An AUX buffer is a power of two. */
+#define AUX_GROWTH	16
+#define SLACK		1.2
 /* Slabs and per-CPU chunks come by whole pages. */
 #define NOISE_KB	256
 
@@ -28,7 +34,7 @@
 
 struct load {
 	const char *name;
-	unsigned int usual;
+	unsigned int usual, growth;
 	void (*take)(unsigned int count);
 	void (*release)(unsigned int count);
 };
@@ -69,12 +75,13 @@ static struct cost cost_of(const struct load *load, unsigned int count)
 static void test_load(const struct load *load)
 {
 	struct cost usual = cost_of(load, load->usual);
-	struct cost large = cost_of(load, load->usual * GROWTH);
+	struct cost large = cost_of(load, load->usual * load->growth);
+	double allowed = load->growth * SLACK;
 
-	ktap_result(large.instructions <= usual.instructions * ALLOWED_GROWTH &&
-		    large.kb <= (usual.kb > 0 ? usual.kb * ALLOWED_GROWTH : 0) + NOISE_KB,
+	ktap_result(large.instructions <= usual.instructions * allowed &&
+		    large.kb <= (usual.kb > 0 ? usual.kb * allowed : 0) + NOISE_KB,
 		    "%u and %u of %s: %lu and %lu thousand instructions, %ld and %ld KiB",
-		    load->usual, load->usual * GROWTH, load->name, usual.instructions / 1000,
+		    load->usual, load->usual * load->growth, load->name, usual.instructions / 1000,
 		    large.instructions / 1000, usual.kb, large.kb);
 }
 
@@ -101,7 +108,9 @@ static void test_events(void)
 	for (event = our_events(); event->pmu; event++) {
 		int first = our_event_try_open(event);
 
-		test_load(&(struct load){ event->alias, USUAL_EVENTS, open_events, close_events });
+		test_load(&(struct load){
+			event->alias, USUAL_EVENTS, GROWTH, open_events, close_events
+		});
 		close(first);
 	}
 	for (int i = 0; i < USUAL_EVENTS * GROWTH; i++)
@@ -110,12 +119,11 @@ static void test_events(void)
 		;
 }
 
-/* An AUX buffer is a power of two, so the last is 16 times the first. */
 static void map_buffer(unsigned int pages)
 {
 	struct perf_event_attr attr = pt_attr(pt_our_pmu());
 
-	pt_trace_open(&trace, &attr, PT_PAGE << (32 - __builtin_clz(pages - 1)), PT_STREAM);
+	pt_trace_open(&trace, &attr, PT_PAGE * pages, PT_STREAM);
 	pt_trace_enable(&trace);
 	pt_trace_disable(&trace);
 }
@@ -124,6 +132,26 @@ static void unmap_buffer(unsigned int pages)
 {
 	pt_trace_close(&trace);
 	pt_trace_free(&trace);
+}
+
+/* perf charges none of an AUX buffer to the cgroup, whose figures come late. */
+static void test_charge(void)
+{
+	unsigned int pages = USUAL_PAGES * AUX_GROWTH;
+	char stat[4096];
+	long tables;
+
+	if (sysfs_write("+memory", CGROUPS "/cgroup.subtree_control") ||
+	    mkdir(CGROUPS "/charged", 0755) || sysfs_write("0", CGROUPS "/charged/cgroup.procs"))
+		ktap_bail("cannot enter a memory cgroup");
+	map_buffer(pages);
+	sleep(3);
+	sysfs_read(stat, sizeof(stat), CGROUPS "/charged/memory.stat");
+	tables = (atol(strstr(stat, "\nkernel ") + strlen("\nkernel ")) -
+		  atol(strstr(stat, "\npagetables ") + strlen("\npagetables "))) / PT_PAGE;
+	ktap_result(tables >= pages / 256, "the cgroup pays for %ld pages of its tables", tables);
+	unmap_buffer(pages);
+	sysfs_write("0", CGROUPS "/cgroup.procs");
 }
 
 /* Each samples while all the others exist. */
@@ -163,10 +191,13 @@ int main(int argc, char **argv)
 	} else {
 		pmuext_load("");
 		test_events();
-		test_load(&(struct load){ "AUX pages", USUAL_PAGES, map_buffer, unmap_buffer });
+		test_load(&(struct load){
+			"AUX pages", USUAL_PAGES, AUX_GROWTH, map_buffer, unmap_buffer
+		});
+		test_charge();
 	}
 	/* The first VM turns VMX on. */
 	vm_create(1);
-	test_load(&(struct load){ "VMs", USUAL_VMS, start_vms, destroy_vms });
+	test_load(&(struct load){ "VMs", USUAL_VMS, GROWTH, start_vms, destroy_vms });
 	ktap_finish();
 }

@@ -143,6 +143,14 @@ static void test_files(const struct our_event *all)
 		    telling_files, files);
 }
 
+static bool root_may_follow_cr3(void)
+{
+	struct perf_event_attr attr = pt_attr(pt_our_pmu());
+
+	attr.config1 = PT_CR3_PID(getpid());
+	return opens(attr, ANY_TASK, false);
+}
+
 int main(void)
 {
 	static const char *const lockdowns[] = { "none", "integrity", "confidentiality" };
@@ -164,6 +172,9 @@ int main(void)
 			ktap_bail("cannot lock the kernel down");
 		for (const struct our_event *event = all; event->pmu; event++)
 			compare(event, lockdowns[i]);
+		if (__builtin_cpu_is("intel"))
+			ktap_result(root_may_follow_cr3() == (i < 2), "lockdown %s: root %s a CR3",
+				    lockdowns[i], i < 2 ? "may follow" : "may not follow");
 	}
 	ktap_finish();
 }
