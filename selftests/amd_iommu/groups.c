@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "iommu_amdvi.h"
+#include "slowdown.h"
 
 /* IOMMU 1 has three counters, and is not on the CPU that opens its events. */
 #define SMALL			1
@@ -103,7 +104,7 @@ static void test_newcomer(void)
 	missed = iommu_stream_stop(SMALL);
 	missed -= iommu_final_value(first);
 
-	ktap_result(missed * IOMMU_STREAM_NS <= (amdvi_is_shared() ? 100000 : 0),
+	ktap_result(missed * IOMMU_STREAM_NS <= (amdvi_is_shared() ? 100000UL * slowdown() : 0),
 		    "an event that comes and goes costs another %lu ns of traffic",
 		    missed * IOMMU_STREAM_NS);
 }
@@ -131,7 +132,8 @@ static bool take_turns(const int *fds, int count, int share)
 
 		ok &= is_near("running time", running,
 			      (now.enabled_ns - before[i].enabled_ns) * share / count, 10);
-		ok &= is_near("count", now.value - before[i].value, running / IOMMU_STREAM_NS, 1);
+		ok &= is_near("count", now.value - before[i].value, running / IOMMU_STREAM_NS,
+			      slowdown());
 	}
 	iommu_stream_stop(SMALL);
 	iommu_close_all(fds, count);

@@ -18,13 +18,14 @@
 #include "module.h"
 #include "pt_audit.h"
 #include "pt_config.h"
+#include "slowdown.h"
 #include "sysfs.h"
 
 #define SIZE		(16 * PT_PAGE)
 #define PAGES_OF_WORK	64
 #define TRACEE_CPU	1
 /* Longer than the module's slowest look. */
-#define SETTLE_US	25000
+#define SETTLE_US	(25000 * slowdown())
 #define CGROUP		"/sys/fs/cgroup/pt_waits"
 #define NOBODY		65534
 
@@ -99,7 +100,7 @@ static int await_end(bool reading)
 {
 	int status;
 
-	for (int i = 0; i < 500; i++) {
+	for (int i = 0; i < 500 * slowdown(); i++) {
 		if (reading)
 			pt_trace_drain(&trace);
 		if (waitpid(tracee, &status, WNOHANG) == tracee)

@@ -14,9 +14,10 @@
 #include <unistd.h>
 
 #include "ktap.h"
+#include "slowdown.h"
 #include "vm.h"
 
-#define SCENE_PATIENCE_S	3
+#define SCENE_PATIENCE_S	(3 * slowdown())
 #define SCENE_POLL_US		2000
 
 struct scene {

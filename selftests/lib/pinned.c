@@ -7,10 +7,11 @@
 
 #include "ktap.h"
 #include "pinned.h"
+#include "slowdown.h"
 #include "sysfs.h"
 
 #define EXITS_PER_LOOK	20
-#define TIME_LIMIT_S	5
+#define TIME_LIMIT_S	(5 * slowdown())
 
 void pinned_load(void)
 {

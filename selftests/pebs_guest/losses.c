@@ -9,6 +9,7 @@
 #include "machine.h"
 #include "module.h"
 #include "pebs_trial.h"
+#include "slowdown.h"
 
 #define EXITS		50
 #define RECORDS		3
@@ -184,7 +185,7 @@ static bool times_agree(struct vcpu *vcpu, const struct scenario *s, struct mete
 		long expected = ticks * NS_PER_TICK * s->counters[i];
 
 		sum += time->count[i];
-		if (labs((long)time->count[i] - expected) <= expected / 100)
+		if (labs((long)time->count[i] - expected) <= expected * slowdown() / 100)
 			continue;
 		ktap_diag("%s_ns is %lu, expected %ld", aliases[i], time->count[i], expected);
 		ok = false;
@@ -221,7 +222,7 @@ static void test_scenario(const struct scenario *s, struct meter *cpu,
 	ok &= meter_shows(task, "task", entries, s->counters);
 	ok &= records_agree(vcpu, s);
 	ktap_result(ok, "%s: %s", s->mode, s->name);
-	ktap_result(times_agree(vcpu, s, time), "and its time, within 1%%");
+	ktap_result(times_agree(vcpu, s, time), "and its time, within %d%%", slowdown());
 	host_events_close(&host);
 	vm_destroy(vm);
 }

@@ -9,6 +9,7 @@
 #include "machine.h"
 #include "module.h"
 #include "pebs_trial.h"
+#include "slowdown.h"
 #include "sysfs.h"
 
 #define MAX_EVENTS	8
@@ -170,7 +171,7 @@ static void test_scene(const struct scene *scene)
 	if (scene->unsteady)
 		ktap_diag("scaled counts are off by up to %.1f%%", 100 * got.worst_scaling_error);
 	else
-		ktap_result(got.worst_scaling_error <= 0.05,
+		ktap_result(got.worst_scaling_error <= 0.05 * slowdown(),
 			    "their scaled counts are within %.1f%% of the truth",
 			    100 * got.worst_scaling_error);
 

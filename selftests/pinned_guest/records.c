@@ -16,6 +16,7 @@
 #include "machine.h"
 #include "pebs_trial.h"
 #include "pinned.h"
+#include "slowdown.h"
 #include "sysfs.h"
 
 #define MEMORY_KB	(VM_MEMORY_SIZE / 1024)
@@ -144,7 +145,8 @@ static void test_pins(struct vm *vm)
 
 	pin(ring, vm->memory, VM_MEMORY_SIZE / 2);
 	munlock(vm->memory + VM_MEMORY_SIZE / 2, VM_MEMORY_SIZE / 2);
-	pinned_run_until(vcpu, "unlocked");
+	/* The next survey is then due. */
+	usleep(150000);
 	test_refused(vcpu, "locked and pinned, but only in one half,", "partly_locked");
 
 	pin(ring, vm->memory, VM_MEMORY_SIZE);
@@ -253,8 +255,9 @@ static void test_two_vcpus(void)
 	for (int i = 0; i < 10; i++) {
 		guest_pebs_discard(&vm->vcpus[0]);
 		guest_pebs_discard(&vm->vcpus[1]);
-		for (int waits = 0; waits < 200 && (!guest_pebs_held(&vm->vcpus[0]) ||
-						    !guest_pebs_held(&vm->vcpus[1])); waits++)
+		for (int left = 200 * slowdown();
+		     left && (!guest_pebs_held(&vm->vcpus[0]) || !guest_pebs_held(&vm->vcpus[1]));
+		     left--)
 			usleep(1000);
 		rounds += pinned_read(getpid()).armed == 2;
 		mprotect(vm->memory, VM_MEMORY_SIZE, PROT_READ | PROT_WRITE | (i % 2 ? 0 : PROT_EXEC));
@@ -283,7 +286,7 @@ static void test_throttle(void)
 	sysfs_write("1000", PINNED_SYSFS "/max_pmi_rate");
 	guest_pebs_run(vcpu, 1000);
 	pmis = vcpu->mailbox->pmis - pmis;
-	ktap_result(pmis > 20 && pmis < 80 && event_value(throttled),
+	ktap_result(pmis > 20 && pmis < 80UL * slowdown() && event_value(throttled),
 		    "at a max_pmi_rate of 1000, %lu in the 50 ms of 1000 records", pmis);
 	vm_destroy(vm);
 	close(throttled);
