@@ -39,6 +39,8 @@ static int add_function(struct pmuext_feature *feature, struct pmuext_hook *hook
 		return err;
 
 	err = filter_function(hook, function);
+	if (err == -ENOMEM)
+		return pmuext_unsupported(feature, "no memory to hook %s", function);
 	if (err)
 		return pmuext_unsupported(feature,
 			"cannot hook %s: it is missing or not traceable (%pe)",
