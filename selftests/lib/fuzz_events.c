@@ -203,20 +203,36 @@ static void redirect_event(void)
 	ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, some_slot("  to")->fd);
 }
 
+/* Few slots hold a trace, and nothing else takes a filter. */
+static struct slot *likely_trace(const char *call)
+{
+	struct slot *slot = some_slot(call);
+
+	if (fuzz_one_in(4))
+		return slot;
+	for (int i = 0; i < NR_SLOTS; i++) {
+		if (slots[i].is_trace && slots[i].fd >= 0) {
+			fuzz_log("  or rather %d", i);
+			return &slots[i];
+		}
+	}
+	return slot;
+}
+
 static void filter_event(void)
 {
 	static const char *const actions[] = { "filter", "filter", "stop", "start" };
 	/* Not /proc/self/exe: perf itself takes two locks in the wrong order to follow that. */
 	static const char *const places[] = { "", "@fuzz", "@/bin/busybox" };
-	int fd = some_slot("filter")->fd, length = 0;
+	int fd = likely_trace("filter")->fd, length = 0;
 	char filter[512];
 
 	for (unsigned int left = 1 + fuzz_below(3); left; left--) {
 		const char *action = FUZZ_PICK(actions), *place = FUZZ_PICK(places);
 		uint64_t start = fuzz_one_in(2) ? fuzz_edge() : fuzz_below(1 << 20);
+		uint64_t size = fuzz_one_in(2) ? fuzz_edge() : fuzz_below(1 << 20);
 
-		length += sprintf(filter + length, "%s %#lx/%#lx%s,", action, start, fuzz_edge(),
-				  place);
+		length += sprintf(filter + length, "%s %#lx/%#lx%s,", action, start, size, place);
 	}
 	filter[length - 1] = '\0';
 	fuzz_log("  %s", filter);
