@@ -27,7 +27,7 @@ build_debug_kernel()
 	local source
 
 	! cmp -s "$DEBUG_CONFIG" "$1/debug.config" || return 0
-	progress "Building the debug kernel, which takes about 15 minutes on 2 cores"
+	progress "Building the debug kernel, which takes about 10 minutes on 2 cores"
 	mkdir -p "$1"/{source,build}
 	cd "$1" || exit
 	if [ ! -e source/.extracted ]; then
