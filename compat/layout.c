@@ -15,6 +15,8 @@
 
 #define BTF_DIRECTORY	"/sys/kernel/btf/"
 #define BTF_MAX_SIZE	SZ_64M
+/* The feature's status tells of a failure. */
+#define GFP_QUIET	(GFP_KERNEL | __GFP_NOWARN)
 
 /* The callers take turns, as layout.h says, so there is no lock. */
 static struct pmuext_btf btf;
@@ -39,7 +41,7 @@ static ssize_t read_whole(struct file *file, void **data)
 	if (size > BTF_MAX_SIZE)
 		return -EFBIG;
 
-	*data = vmalloc(size);
+	*data = __vmalloc(size, GFP_QUIET);
 	if (!*data)
 		return -ENOMEM;
 
@@ -114,7 +116,7 @@ static int join_btf(struct pmuext_feature *feature, const char *path)
 	if (err)
 		goto free_data;
 
-	joined = vmalloc(pmuext_btf_size(&btf) + pmuext_btf_size(&module));
+	joined = __vmalloc(pmuext_btf_size(&btf) + pmuext_btf_size(&module), GFP_QUIET);
 	if (!joined) {
 		err = bad_btf(feature, "read", path, -ENOMEM);
 		goto free_data;
@@ -132,7 +134,7 @@ static int index_btf(struct pmuext_feature *feature, const char *path)
 {
 	int err;
 
-	btf_index = vmalloc_array(pmuext_btf_max_entries(&btf), sizeof(*btf_index));
+	btf_index = __vmalloc_array(pmuext_btf_max_entries(&btf), sizeof(*btf_index), GFP_QUIET);
 	err = btf_index ? pmuext_btf_index(&btf, btf_index) : -ENOMEM;
 	return err ? bad_btf(feature, "parse", path, err) : 0;
 }

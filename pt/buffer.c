@@ -23,7 +23,7 @@ static int alloc_tables(struct pt_topa *topa, bool window, int node)
 	unsigned int i;
 
 	topa->tables = kvzalloc_node(topa->nr_tables * sizeof(*topa->tables),
-				     GFP_KERNEL_ACCOUNT, node);
+				     GFP_KERNEL_ACCOUNT | __GFP_NOWARN, node);
 	if (!topa->tables)
 		return -ENOMEM;
 

@@ -386,7 +386,7 @@ int pt_faults_arm(void)
 	if (nr_prepared < ARRAY_SIZE(hooks))
 		return pt_reject(-EOPNOTSUPP, "ftrace: %s", unfit.status);
 
-	dump = vzalloc(sizeof(*dump));
+	dump = __vmalloc(sizeof(*dump), GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	if (!dump)
 		return -ENOMEM;
 	pt_flight_follow_kernel(dump);

@@ -170,7 +170,8 @@ bool pt_ring_is_running(unsigned int cpu)
 
 static void *alloc_zeroed(unsigned int cpu, unsigned int order)
 {
-	struct page *page = alloc_pages_node(cpu_to_node(cpu), GFP_KERNEL | __GFP_ZERO, order);
+	struct page *page = alloc_pages_node(cpu_to_node(cpu),
+					     GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN, order);
 
 	if (!page)
 		return NULL;
