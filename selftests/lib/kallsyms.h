@@ -10,4 +10,7 @@
  */
 void kallsyms_find(const char *const names[], uint64_t addresses[], int count);
 
+/* The addresses of a loaded module's first and last functions, which no other code lies between. */
+void kallsyms_span(const char *module, uint64_t *first, uint64_t *last);
+
 #endif

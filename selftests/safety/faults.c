@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,7 +36,9 @@
 
 #define MODULES_START	0xffffffffa0000000
 #define MODULES_END	0xffffffffff000000
-#define GCOV_EVENT_SIZE	0x800
+
+/* kallsyms gives no sizes.  This covers the functions in question, and no neighbour allocates. */
+#define FUNCTION_SIZE	0x600
 
 /*
  * An allocation counts if the module is within so many frames.  A load makes a thousand
@@ -43,10 +46,14 @@
  */
 #define OWN_DEPTH	7
 
+/* More than it takes to open a file of BTF and begin to read it. */
+#define BTF_FAILURES	12
+
 /* Longer than hooks stay armed for the next event. */
 #define LINGER_US	1200000
 
 static int countdown;
+static char status[256];
 
 static void set_filter(const char *name, uint64_t value)
 {
@@ -58,20 +65,39 @@ static void set_filter(const char *name, uint64_t value)
 		ktap_bail("cannot set %s", name);
 }
 
-static void aim_at_allocations(void)
+/* The kernel can spare one function at a time. */
+static void spare_allocations_of(const char *function)
 {
-	const char *bookkeeper = "gcov_event";
 	uint64_t address;
 
-	kallsyms_find(&bookkeeper, &address, 1);
+	kallsyms_find(&function, &address, 1);
+	set_filter("reject-start", address);
+	set_filter("reject-end", address + FUNCTION_SIZE);
+}
+
+static void aim_at_allocations(void)
+{
+	spare_allocations_of("gcov_event");
 	set_filter("verbose", 0);
 	set_filter("ignore-gfp-wait", 0);
 	set_filter("stacktrace-depth", OWN_DEPTH);
 	set_filter("require-start", MODULES_START);
 	set_filter("require-end", MODULES_END);
-	set_filter("reject-start", address);
-	set_filter("reject-end", address + GCOV_EVENT_SIZE);
 	sysfs_write("0", DEBUGFS "/fail_page_alloc/min-order");
+}
+
+/*
+ * KVM is a module too, and its allocations are not to fail.  Each permission reads BTF
+ * again, whose failures the sweep of the load covers.
+ */
+static void spare_kvm_and_btf(void)
+{
+	uint64_t first, last;
+
+	kallsyms_span("pmuext", &first, &last);
+	set_filter("require-start", first);
+	set_filter("require-end", last + FUNCTION_SIZE);
+	spare_allocations_of("kernfs_fop_read_iter");
 }
 
 static void arm(unsigned int nth)
@@ -200,7 +226,8 @@ static void sweep_permission(void)
 	struct vm *vm;
 
 	pinned_load();
-	/* KVM's own allocations are not to fail, so it makes them now. */
+	if (!access(FAIL_NTH, F_OK))
+		spare_kvm_and_btf();
 	vm = vm_create(1);
 	vcpu_call(vm->vcpus, guest_exits, 2, 0);
 	refused = sweep("allowing a process", use_permission, vm->vcpus);
@@ -212,7 +239,6 @@ static void sweep_permission(void)
 static int state_of(const char *feature)
 {
 	const struct our_event *event = our_events();
-	char status[256] = "";
 	int fd;
 
 	sysfs_read(status, sizeof(status), PMUEXT_SYSFS "/%s/status", feature);
@@ -229,23 +255,46 @@ static int state_of(const char *feature)
 	return fd >= 0 ? 1 : -1;
 }
 
+/* sysfs makes one and the same allocation for each page of BTF, so most are passed over. */
+static unsigned int repeats_ahead(void)
+{
+	static char last[sizeof(status)];
+	static unsigned int in_a_row;
+	char path[sizeof(status)];
+	struct stat file;
+
+	in_a_row = strcmp(status, last) ? 1 : in_a_row + 1;
+	strcpy(last, status);
+	if (in_a_row != BTF_FAILURES ||
+	    sscanf(status, "unsupported: cannot read the kernel's BTF in %s", path) != 1 ||
+	    stat(path, &file) || file.st_size < BTF_FAILURES * getpagesize())
+		return 0;
+	return file.st_size / getpagesize() - BTF_FAILURES;
+}
+
 static void sweep_load(const char *feature)
 {
 	int file = open(getenv("PMUEXT_KO") ?: "", O_RDONLY), state;
-	unsigned int nth = 0, declined = 0, wrong = 0, remains = 0;
+	unsigned int nth = 0, skipped = 0, declined = 0, wrong = 0, remains = 0;
 	char parameters[256], hooked[4096], now[4096];
 	bool loaded, failed;
 
 	snprintf(parameters, sizeof(parameters),
 		 "pebs_guest=0 intel_pt=0 freeze_smi=0 amd_iommu=0 pinned_guest_pebs=1 %s=1", feature);
+	/* On Skylake, the feature stays off until KVM has heard its offer once. */
+	if (!strcmp(feature, "pebs_guest")) {
+		pinned_load();
+		pmuext_unload();
+	}
 	sysfs_read(hooked, sizeof(hooked), HOOKED);
 	do {
 		lseek(file, 0, SEEK_SET);
-		arm(++nth);
+		arm(++nth + skipped);
 		loaded = !syscall(SYS_finit_module, file, parameters, 0);
 		failed = disarm();
 
 		state = loaded ? state_of(feature) : 0;
+		skipped += loaded ? repeats_ahead() : 0;
 		declined += !state;
 		wrong += state < 0;
 		if (loaded && !pmuext_unloads_soon())
@@ -293,12 +342,12 @@ int main(int argc, char **argv)
 
 	pmuext_require_absent();
 	cpu_pin(0);
-	if (!access(FAIL_NTH, F_OK))
-		aim_at_allocations();
 	while (*++argv) {
 		run_sweep(*argv, REFUSE_NTH);
-		if (!access(FAIL_NTH, F_OK))
-			run_sweep(*argv, FAIL_NTH);
+		if (access(FAIL_NTH, F_OK))
+			continue;
+		aim_at_allocations();
+		run_sweep(*argv, FAIL_NTH);
 	}
 	leaks_check();
 	check_pages();
