@@ -87,5 +87,5 @@ make_image()
 image_inputs()
 {
 	cat "$1/release" "$MACHINE"/{init,image.sh} "$BUILD/machine/machine"
-	stat -L -c '%s %Y' /usr/bin/perf
+	stat -L -c '%s %Y' "$1/vmlinux" /usr/bin/perf
 }
