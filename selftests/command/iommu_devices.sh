@@ -95,11 +95,9 @@ fake_disks()
 
 fake_devices()
 {
-	local directory
-
-	for directory in /sys/class/net /sys/class/block /sys/dev/block; do
-		mount -t tmpfs none $directory
-	done
+	mount -t tmpfs none /sys/class
+	mount -t tmpfs none /sys/dev/block
+	mkdir /sys/class/net /sys/class/block
 	fake_interfaces
 	fake_disks
 }

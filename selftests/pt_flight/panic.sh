@@ -7,6 +7,7 @@
 
 log=$out/panic/console.log
 files=(--kernel "$kernel/vmlinux" --symbols "$out/next/kallsyms")
+packaged=$(../machine/kernel 6.12)
 
 # What is said of the log on standard input, and the status.
 outcome()
@@ -127,8 +128,8 @@ test_refusals()
 	refuses "so are the symbols of another build" "another build, with fput elsewhere" \
 		--kernel "$kernel/vmlinux" --symbols "$out/other"
 	refuses "so is Debian's stand-in for System.map" "debug package" \
-		--kernel "$kernel/vmlinux" --symbols "$kernel"/root/boot/System.map-*
-	refuses "so is a vmlinuz" "unpacked first" --kernel "$kernel/vmlinuz"
+		--kernel "$kernel/vmlinux" --symbols "$packaged"/root/boot/System.map-*
+	refuses "so is a vmlinuz" "unpacked first" --kernel "$packaged/vmlinuz"
 	refuses "so is a log with no dump" "has no dump" "${files[@]}" /dev/null
 }
 
