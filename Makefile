@@ -25,7 +25,7 @@ test:
 
 test-full:
 	@scripts/install-deps full
-	@selftests/run --stop lint unit quick full debug
+	@selftests/run --stop lint unit quick full coverage debug
 
 lint:
 	@scripts/install-deps test
