@@ -7,9 +7,10 @@ O ?= .
 CFLAGS ?= -O2 -g
 
 sources := $(sort $(wildcard *.c))
-required := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
+required = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
+required += -DPMUEXT_VERSION='"$(or $(shell ../scripts/version),$(error the version is unknown))"'
 
-$(O)/pmuext: $(sources) $(wildcard *.h) Makefile
+$(O)/pmuext: $(sources) $(wildcard *.h) Makefile ../pmu_core.c
 	@mkdir -p $(@D)
 	$(CC) $(required) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS) -ldl
 
