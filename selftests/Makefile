@@ -3,6 +3,7 @@
 # Builds, under $(O):
 #   selftests/  the tests, laid out as they run on any machine
 #   unit/       the tests of pure logic, which run here
+#   hardware/   the hardware check, which is also installed in selftests/hardware/root
 #   machine/    the model and its helpers
 #   pt_judge/   the decoders that judge a trace, which run here
 
@@ -27,7 +28,7 @@ machine_programs := $(addprefix $(O)/machine/,model.so submit machine)
 judge_programs := $(patsubst %.c,$(O)/%,$(wildcard pt_judge/*.c))
 
 all: $(test_programs) $(test_scripts) $(unit_programs) $(machine_programs) \
-	$(judge_programs)
+	$(judge_programs) $(O)/hardware/installed
 
 $(O)/objects/%.o: %
 	@mkdir -p $(@D)
@@ -58,6 +59,12 @@ $(unit_programs): $(O)/unit/%: unit/%.c lib/ktap.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -g -fsanitize=address,undefined -fno-sanitize-recover=all \
 		-Iunit/shim -I../include -I.. -o $@ lib/ktap.c $<
+
+# As a package has it.  It lists every test, so it depends on them all.
+$(O)/hardware/installed: $(wildcard */TESTS */*.[chS] */*.sh hardware/* hardware/*/*)
+	$(MAKE) -C hardware install O=$(@D) CFLAGS='-O2 -Werror' INSTALL='install -C' \
+		DESTDIR=$(O)/selftests/hardware/root prefix=/usr
+	touch $@
 
 $(O)/machine/machine: $(O)/objects/machine/agent.c.o $(O)/objects/lib/machine.c.o
 	$(link_static)

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a check needs of the machine.  It is skipped, with the reason, if that is missing. */
+#ifndef HARDWARE_REQUIRE_H
+#define HARDWARE_REQUIRE_H
+
+#include <stdbool.h>
+
+/* Whether a file of sysfs or proc holds just this line. */
+bool file_reads(const char *path, const char *line);
+
+void require_option(bool given, const char *option, const char *effect);
+/* Never loads KVM, which changes the mode of every CPU. */
+void require_kvm(void);
+/* For a check whose verdict is that the kernel does not complain. */
+void require_kernel_log(void);
+/* That SMIs can be timed now. */
+void require_durations(void);
+
+#endif
