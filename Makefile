@@ -29,6 +29,7 @@ version = $(or $(shell scripts/version),$(error the version is unknown))
 dkms_source = $(DESTDIR)$(dkmsdir)/pmuext-$(version)
 manual := README.md $(wildcard docs/*.md docs/ABI/*)
 examples := $(notdir $(wildcard packaging/examples/*))
+hardware_directories = $(foreach name,DESTDIR sbindir libexecdir mandir,$(name)="$($(name))")
 
 # The headers may be gone by the time of "make uninstall".
 release = $(or $(shell cut -s -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null),$(KVER))
@@ -42,7 +43,7 @@ update_index = if test -e "$(module_dir)/modules.dep"; then \
 
 remove_empty = rmdir $(1) 2>/dev/null || true
 
-all: module tools
+all: module tools hardware-check
 
 module:
 	@test -e $(KDIR)/Makefile || { \
@@ -52,6 +53,9 @@ module:
 
 tools:
 	$(MAKE) -C tools
+
+hardware-check:
+	$(MAKE) -C selftests/hardware
 
 install: install-module install-tools
 
@@ -64,7 +68,8 @@ install-module: module
 		$(if $(wildcard $(KDIR)/certs/signing_key.x509),,CONFIG_MODULE_SIG_ALL=)
 	$(update_index)
 
-install-tools: tools
+install-tools: tools hardware-check
+	$(MAKE) -C selftests/hardware install $(hardware_directories)
 	$(INSTALL_PROGRAM) -D tools/pmuext "$(DESTDIR)$(bindir)/pmuext"
 	$(INSTALL_DATA) -D tools/pmuext.1 "$(DESTDIR)$(mandir)/man1/pmuext.1"
 	sed -i 's|@VERSION@|$(version)|; s|@DOCDIR@|$(docdir)|' "$(DESTDIR)$(mandir)/man1/pmuext.1"
@@ -87,6 +92,7 @@ uninstall-module:
 	$(update_index)
 
 uninstall-tools:
+	$(MAKE) -C selftests/hardware uninstall $(hardware_directories)
 	$(RM) "$(DESTDIR)$(bindir)/pmuext" "$(DESTDIR)$(mandir)/man1/pmuext.1" \
 		"$(DESTDIR)$(completiondir)/pmuext"
 	@for file in $(manual) $(addprefix examples/,$(examples)); do \
@@ -134,7 +140,7 @@ distclean: clean
 	$(RM) -r .cache
 
 help:
-	@echo 'all            pmuext.ko and tools/pmuext, for the headers in KDIR'
+	@echo 'all            pmuext.ko for the headers in KDIR, tools/pmuext and the hardware check'
 	@echo 'install        install-module and install-tools; see docs/install.md'
 	@echo 'install-dkms   the sources of the module, for DKMS'
 	@echo 'uninstall      undo install; each install-PART has its uninstall-PART'
@@ -148,6 +154,6 @@ help:
 	@echo 'shell          a root shell on the emulated machine'
 	@echo 'clean          remove what was built; distclean also removes downloads'
 
-.PHONY: all module tools deb rpm demo bench test test-full test-hardware lint shell
+.PHONY: all module tools hardware-check deb rpm demo bench test test-full test-hardware lint shell
 .PHONY: install install-module install-tools install-dkms
 .PHONY: uninstall uninstall-module uninstall-tools uninstall-dkms clean distclean help
