@@ -34,14 +34,17 @@ later_release()
 		sort -V | head -n 1 | grep .
 }
 
-# Some headers bring their kernel, which is not booted, and so needs no initramfs.
+# Some headers bring their kernel, which is not booted, and so needs no initramfs.  A distro
+# with RPM has a directory for licences.
 prepare()
 {
 	in_tree dpkg-divert --no-rename --divert /usr/sbin/update-initramfs.real \
 		/usr/sbin/update-initramfs &&
 	in_tree ln -s /bin/true /usr/sbin/update-initramfs &&
+	in_tree mkdir -p /usr/share/licenses &&
 	apt_get update &&
-	apt_get install dkms openssl pahole xz-utils rpm "${releases[@]/#/linux-headers-}"
+	apt_get install dkms libc6-dev openssl pahole xz-utils rpm \
+		"${releases[@]/#/linux-headers-}"
 }
 
 # Every path, but those of logs and caches, of DKMS's key, and of the kernels' indexes.
