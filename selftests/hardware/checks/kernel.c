@@ -6,14 +6,10 @@
 #include <unistd.h>
 
 #include "cpu.h"
-#include "module.h"
 #include "require.h"
 #include "sampler.h"
 #include "sysfs.h"
 #include "tracer.h"
-
-#define FROZEN_CPUS	PMUEXT_SYSFS "/freeze_smi/frozen_cpus"
-#define DURATIONS	PMUEXT_SYSFS "/freeze_smi/durations"
 
 /* Long enough for many windows, with the CPU idle in between. */
 static bool measures_smis(const char *alias, int cpu)
@@ -59,16 +55,15 @@ static void check_msr_rcu(void)
 /* driver/state.c brings the CPU back if we do not. */
 static void check_hotplug(void)
 {
-	bool timed = file_reads(DURATIONS, "available");
-	char before[4096], after[4096];
+	bool timed = file_reads(SMI_DURATIONS, "available");
+	char frozen[TEXT_SIZE];
 
 	require_option(options.hotplug_cpu != NO_CPU, "--hotplug", "takes a CPU offline");
 	require_kernel_log();
-	sysfs_read(before, sizeof(before), FROZEN_CPUS);
+	sysfs_read(frozen, sizeof(frozen), SMI_FROZEN_CPUS);
 	cpu_set_online(options.hotplug_cpu, false);
 	cpu_set_online(options.hotplug_cpu, true);
-	sysfs_read(after, sizeof(after), FROZEN_CPUS);
-	ktap_result(!strcmp(before, after), "the same CPUs have the freeze bit afterwards");
+	ktap_result(file_reads(SMI_FROZEN_CPUS, frozen), "the same CPUs have the freeze bit afterwards");
 	ktap_result(measures_smis(timed ? "smm_ns" : "smi_count", options.hotplug_cpu),
 		    "SMIs are %s on the CPU that came back", timed ? "timed" : "counted");
 }

@@ -182,7 +182,8 @@ static enum outcome pmi_is_in_time(long unused)
 	map_paged(&trace, PT_NO_RETURN_COMPRESSION, 4 * PAGES);
 	switches = context_switches();
 	pt_trace_enable(&trace);
-	returns_run(SIZE / 4);
+	for (int i = 0; i < 1000 && head_of(&trace) < SIZE; i++)
+		returns_run(PT_PAGE / 4);
 	pt_trace_finish(&trace);
 	if (context_switches() != switches)
 		return tracer_end(&trace, disturbed(TOO_BUSY));

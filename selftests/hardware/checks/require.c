@@ -3,13 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "module.h"
 #include "require.h"
 #include "sysfs.h"
 
 bool file_reads(const char *path, const char *line)
 {
-	char text[256];
+	char text[TEXT_SIZE];
 
 	return !sysfs_read(text, sizeof(text), "%s", path) && !strcmp(text, line);
 }
@@ -47,7 +46,7 @@ void require_durations(void)
 {
 	char text[256];
 
-	sysfs_read(text, sizeof(text), PMUEXT_SYSFS "/freeze_smi/durations");
+	sysfs_read(text, sizeof(text), SMI_DURATIONS);
 	if (strcmp(text, "available"))
 		ktap_skip_all("the timing of SMIs is %s", text);
 }

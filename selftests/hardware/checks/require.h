@@ -5,6 +5,12 @@
 
 #include <stdbool.h>
 
+#include "module.h"
+
+#define SMI_DURATIONS	PMUEXT_SYSFS "/freeze_smi/durations"
+#define SMI_FROZEN_CPUS	PMUEXT_SYSFS "/freeze_smi/frozen_cpus"
+#define TEXT_SIZE	4096
+
 /* Whether a file of sysfs or proc holds just this line. */
 bool file_reads(const char *path, const char *line);
 

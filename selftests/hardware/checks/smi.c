@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "check.h"
-#include "module.h"
 #include "require.h"
+#include "sysfs.h"
 #include "watch.h"
 
 /* Differences are in millionths of a window, which lasts a millisecond. */
@@ -129,9 +129,11 @@ static bool is_sound(const struct window *window)
 static void check_firmware(void)
 {
 	struct watch watch = { .wants_smis = true };
+	char frozen[TEXT_SIZE];
 	int sound = 0;
 
 	watch_open_clocks();
+	sysfs_read(frozen, sizeof(frozen), SMI_FROZEN_CPUS);
 	watch_run(&watch);
 	watch_require_smis(&watch);
 	for (int i = 0; i < watch.with_smis.count; i++)
@@ -139,8 +141,7 @@ static void check_firmware(void)
 	ktap_result(sound == watch.with_smis.count,
 		    "all four clocks advance soundly in %d of %d windows with an SMI", sound,
 		    watch.with_smis.count);
-	ktap_result(file_reads(PMUEXT_SYSFS "/freeze_smi/durations", "available"),
-		    "every CPU still has the freeze bit");
+	ktap_result(file_reads(SMI_FROZEN_CPUS, frozen), "the same CPUs still have the freeze bit");
 }
 
 /* An SMI shows without the count: as a stall of 20 us or more, for which both counters stop. */
@@ -175,7 +176,7 @@ static void check_count(void)
 
 	if (!__builtin_cpu_is("intel"))
 		ktap_skip_all("it is for Intel CPUs");
-	if (!file_reads(PMUEXT_SYSFS "/freeze_smi/durations", "available")) {
+	if (!file_reads(SMI_DURATIONS, "available")) {
 		require_option(options.raise_smis, "--raise-smis", "alone shows SMIs with no freeze");
 		watch_open_count();
 		judge_count(&watch);

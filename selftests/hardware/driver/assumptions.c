@@ -12,7 +12,7 @@ static const struct check *const groups[] = {
 	iommu_checks, kernel_checks,
 };
 
-static unsigned int for_each_selected(void (*visit)(const struct check *, FILE *), FILE *out)
+static unsigned int visit_selected(void (*visit)(const struct check *, FILE *), FILE *out)
 {
 	unsigned int count = 0;
 
@@ -35,7 +35,7 @@ static void list(const struct check *check, FILE *out)
 
 unsigned int assumptions_list(FILE *out)
 {
-	return for_each_selected(list, out);
+	return visit_selected(list, out);
 }
 
 static void be_check(const void *argument)
@@ -59,5 +59,5 @@ static void run(const struct check *check, FILE *unused)
 
 void assumptions_run(void)
 {
-	for_each_selected(run, NULL);
+	visit_selected(run, NULL);
 }

@@ -29,9 +29,7 @@ static void validate_patterns(void)
 	char **all = options.patterns;
 
 	for (char **pattern = all; *pattern; pattern++) {
-		char *one[] = { *pattern, NULL };
-
-		options.patterns = one;
+		options.patterns = (char *[]){ *pattern, NULL };
 		if (!assumptions_list(NULL) && !selftests_list(NULL))
 			errx(EXIT_TROUBLE, "no test is called '%s'; see --list", *pattern);
 	}
