@@ -28,9 +28,12 @@ GUEST_PEBS='pebs-.*|kernel-kvm-tracepoint'
 
 scene_icelake()
 {
+	local lockdep=''
+
+	[ ! -e /proc/lockdep ] || lockdep=kernel-msr-rcu
 	start_smis
 	run_check "$CHECKS"
-	check_passes icelake "$GUEST_PEBS" "$INTEL_PT" "$INTEL_SMI"
+	check_passes icelake "$GUEST_PEBS" "$INTEL_PT" "$INTEL_SMI" ${lockdep:+"$lockdep"}
 	check_skip pt-stopped --write-msrs
 	check_skip kernel-hotplug --hotplug
 	ktap_equal "by default no MSR is written from user space" 0 \
@@ -96,13 +99,6 @@ scene_skylake()
 	check_passes skylake 'pinned-.*' 'pebs-(counter|period|full)' kernel-kvm-tracepoint
 	ktap_equal "no process stays allowed" "" \
 		"$(grep '^ *[0-9]' "$PMUEXT_SYSFS/pebs_guest/pinned/processes")"
-}
-
-# For the debug kernel.
-scene_lockdep()
-{
-	run_check kernel-msr-rcu
-	check_passes "with lockdep" kernel-msr-rcu
 }
 
 scene_hybrid()

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -11,7 +12,6 @@
 
 #include "child.h"
 #include "options.h"
-#include "sysfs.h"
 
 #define OUTPUT_SIZE	65536
 #define POLL_MS		100
@@ -94,14 +94,22 @@ static enum child_end watch(pid_t pid, int fd, struct child *child)
 	}
 }
 
+/* Only for a child does waitid() succeed, and its ID is ours until we have reaped it. */
 static void kill_children(void)
 {
-	char list[4096], *next = list;
-	pid_t pid;
+	DIR *processes = opendir("/proc");
+	const struct dirent *entry;
+	siginfo_t unused;
 
-	sysfs_read(list, sizeof(list), "/proc/thread-self/children");
-	while ((pid = strtol(next, &next, 10)) > 0)
-		kill(pid, SIGKILL);
+	if (!processes)
+		return;
+	while ((entry = readdir(processes))) {
+		pid_t pid = atoi(entry->d_name);
+
+		if (pid > 0 && !waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT))
+			kill(pid, SIGKILL);
+	}
+	closedir(processes);
 }
 
 /* We are their reaper, so each generation becomes our children as the last one dies. */
@@ -140,10 +148,8 @@ struct child child_run(void (*body)(const void *), const void *argument)
 	close(ends[1]);
 	output[0] = '\0';
 	child.end = watch(pid, ends[0], &child);
-	if (child.end != CHILD_EXITED) {
+	if (child.end != CHILD_EXITED)
 		kill(-pid, SIGKILL);
-		kill(pid, SIGKILL);
-	}
 	if (!end_descendants())
 		child.end = CHILD_UNKILLABLE;
 	close(ends[0]);
