@@ -22,7 +22,7 @@ for target; do
 	ktap_check "the repository is cloned" clone_in || ktap_finish
 
 	SECONDS=0
-	in_tree make -C /srv/pmuext "$target" </dev/null 2>&1 | sed -u 's/^/# /'
+	in_tree env -C /srv/pmuext make "$target" </dev/null 2>&1 | sed -u 's/^/# /'
 	ktap_equal "make $target succeeds, in $SECONDS s" 0 "${PIPESTATUS[0]}"
 	ktap_equal "it installed no kernel" "" "$(ls -A "$tree/boot")"
 done

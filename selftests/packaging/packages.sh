@@ -11,7 +11,7 @@ version=$(PATH=$PATH:/sbin modinfo -F version "$BUILD/module/$KERNEL/pmuext.ko")
 contents()
 (
 	cd "$1" && find . ! -type d | sed 's/\.gz$//' | sort |
-		grep -Ev '/(changelog|copyright|LICENSE)$|/lintian/'
+		grep -Ev '/(changelog|copyright|LICENSE)$|/\.build-id/'
 )
 
 unpack()

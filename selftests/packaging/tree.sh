@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# A fresh Debian 12 in $tree, from the mirrors that this machine uses.  It has no /sys
-# and no /dev/kvm, and nothing in it can load a module.
+# A fresh Debian 12 in $tree, from the mirrors that this machine uses.  Its /sys is
+# read-only, it has no /dev/kvm, and nothing in it can load a module.
 # shellcheck disable=SC2154
 
 tree=$scratch/tree
@@ -50,6 +50,7 @@ in_tree()
 {
 	# shellcheck disable=SC2016
 	confined sh -ec 'mount -t proc proc "$0/proc"
+		mount -o bind,ro /sys "$0/sys"
 		mount -t devpts -o newinstance devpts "$0/dev/pts"
 		exec chroot "$0" env -i -C /root HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin \
 			DEBIAN_FRONTEND=noninteractive "$@"' "$tree" "$@"
