@@ -3,8 +3,8 @@
 obj-m := pmuext.o
 
 pmuext-y := pmu_core.o deferred.o numbered_events.o
-pmuext-y += compat/btf.o compat/hook.o compat/kvm_mmu.o compat/layout.o
-pmuext-y += compat/perf_aux.o compat/task_context.o compat/x86_perf.o
+pmuext-y += compat/btf.o compat/hook.o compat/kvm_mmu.o compat/kvm_pmu.o compat/layout.o
+pmuext-y += compat/perf_aux.o compat/perf_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
 pmuext-y += pebs/dedicate.o pebs/entry.o pebs/exit.o pebs/kvm.o pebs/placement.o
 pmuext-y += pebs/plan.o pebs/revive.o pebs/stats.o

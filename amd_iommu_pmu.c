@@ -7,11 +7,12 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "compat/pmu_bus.h"
 #include "iommu/ivrs.h"
 #include "iommu/meter.h"
 #include "iommu/owner.h"
 #include "iommu/sysfs.h"
-#include "task_context.h"
+#include "perf_context.h"
 
 static bool enabled = true;
 module_param_named(amd_iommu, enabled, bool, 0444);
@@ -150,17 +151,14 @@ static void prepare_pmu(struct amdvi_pmu *pmu, struct amdvi_unit *unit,
 	snprintf(pmu->name, sizeof(pmu->name), "%s_%u", stem, unit->number);
 }
 
-/* The bus of PMUs is not exported, but ours is on it. */
 static int share_or_take_name(struct amdvi_unit *unit)
 {
-	struct device *builtin = bus_find_device_by_name(unit->own.pmu.dev->bus, NULL,
-							 unit->alias.name);
+	const struct pmu *builtin = pmuext_builtin_pmu(&unit->own.pmu, unit->alias.name);
 
 	if (!builtin)
 		return perf_pmu_register(&unit->alias.pmu, unit->alias.name, -1);
 
-	amdvi_share(unit, ((struct pmu *)dev_get_drvdata(builtin))->type);
-	put_device(builtin);
+	amdvi_share(unit, builtin->type);
 	return 0;
 }
 
@@ -181,6 +179,15 @@ static int register_pmus(struct amdvi_unit *unit)
 	return err;
 }
 
+static void close_unit(struct amdvi_unit *unit)
+{
+	amdvi_hardware_close(&unit->hardware);
+
+	/* An older perf can find a PMU until the very last step of unregistering it. */
+	synchronize_rcu();
+	kfree(unit);
+}
+
 /* Returns why that IOMMU gets no PMU, or NULL. */
 static const char *add_unit(unsigned int number)
 {
@@ -196,21 +203,17 @@ static const char *add_unit(unsigned int number)
 	amdvi_meters_init(unit);
 
 	why = amdvi_hardware_open(&unit->hardware, ivrs.iommus[number]);
-	if (why)
-		goto free;
+	if (why) {
+		kfree(unit);
+		return why;
+	}
 
 	if (register_pmus(unit)) {
-		why = "its PMU cannot be registered";
-		goto close;
+		close_unit(unit);
+		return "its PMU cannot be registered";
 	}
 	list_add_tail(&unit->node, &units);
 	return NULL;
-
-close:
-	amdvi_hardware_close(&unit->hardware);
-free:
-	kfree(unit);
-	return why;
 }
 
 static void remove_units(void)
@@ -222,12 +225,8 @@ static void remove_units(void)
 		if (unit->mode == &amdvi_direct_mode)
 			perf_pmu_unregister(&unit->alias.pmu);
 		pmuext_unregister_pmu(&unit->own.pmu);
-		amdvi_hardware_close(&unit->hardware);
 		list_del(&unit->node);
-
-		/* An older perf can find the PMU until its very last step. */
-		synchronize_rcu();
-		kfree(unit);
+		close_unit(unit);
 	}
 }
 
@@ -284,11 +283,10 @@ static int amd_iommu_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto free_table;
 
-	err = amdvi_owners_start(&units);
+	err = pmuext_try(feature, "follow CPU hotplug", amdvi_owners_start(&units));
 	if (!err)
 		return 0;
 
-	pmuext_unsupported(feature, "cannot follow CPU hotplug (%pe)", ERR_PTR(err));
 	remove_units();
 free_table:
 	kfree(table);

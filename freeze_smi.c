@@ -5,8 +5,9 @@
 #include <linux/perf_event.h>
 
 #include "compat/compat.h"
-#include "compat/syscore.h"
+#include "compat/sleep.h"
 #include "numbered_events.h"
+#include "perf_context.h"
 #include "pmuext.h"
 #include "smi/hardware.h"
 #include "smi/hold.h"
@@ -14,7 +15,6 @@
 #include "smi/meter.h"
 #include "smi/report.h"
 #include "smi/sysfs.h"
-#include "task_context.h"
 
 static bool enabled = true;
 module_param_named(freeze_smi, enabled, bool, 0444);
@@ -287,13 +287,6 @@ static void after_sleep(void)
 
 PMUEXT_DEFINE_SYSCORE(smi_syscore, before_sleep, after_sleep);
 
-static int explain(struct pmuext_feature *feature, const char *what, int err)
-{
-	if (err)
-		pmuext_unsupported(feature, "cannot %s (%pe)", what, ERR_PTR(err));
-	return err;
-}
-
 static int freeze_smi_feature_start(struct pmuext_feature *feature)
 {
 	int err;
@@ -302,16 +295,16 @@ static int freeze_smi_feature_start(struct pmuext_feature *feature)
 	if (err)
 		return err;
 
-	err = explain(feature, "register its PMU", perf_pmu_register(&smm_pmu, "smm", -1));
+	err = pmuext_try(feature, "register its PMU", perf_pmu_register(&smm_pmu, "smm", -1));
 	if (err)
 		return err;
 
 	/* Before the holds, so that a new CPU is frozen before it is measured. */
-	err = explain(feature, "set up its knob", smi_knob_start(&smm_pmu));
+	err = pmuext_try(feature, "set up its knob", smi_knob_start(&smm_pmu));
 	if (err)
 		goto unregister_pmu;
 
-	err = explain(feature, "prepare to measure", smi_holds_start());
+	err = pmuext_try(feature, "prepare to measure", smi_holds_start());
 	if (err)
 		goto stop_knob;
 

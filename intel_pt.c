@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Intel Processor Trace: the feature's life cycle, and its PMU. */
-#include <linux/device.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 #include <asm/intel_pt.h>
 
 #include "compat/perf_aux.h"
+#include "compat/pmu_bus.h"
+#include "perf_context.h"
 #include "pmuext.h"
 #include "pt/buffer.h"
 #include "pt/claim.h"
@@ -22,7 +23,6 @@
 #include "pt/sysfs.h"
 #include "pt/trace.h"
 #include "pt/wait.h"
-#include "task_context.h"
 
 /* The name that perf and gdb look for, and ours when the kernel has that one. */
 #define STANDARD_NAME	"intel_pt"
@@ -171,24 +171,17 @@ static int check_cpu(struct pmuext_feature *feature)
 	return 0;
 }
 
-/* The bus of PMUs is not exported, but ours is on it. */
 static int builtin_type(const struct pmu *ours)
 {
-	int type = PT_NO_BUILTIN;
-	struct device *dev;
+	const struct pmu *builtin = pmuext_builtin_pmu(ours, STANDARD_NAME);
 
-	dev = bus_find_device_by_name(ours->dev->bus, NULL, STANDARD_NAME);
-	if (dev && dev != ours->dev)
-		type = ((struct pmu *)dev_get_drvdata(dev))->type;
-	put_device(dev);
-	return type;
+	return builtin ? builtin->type : PT_NO_BUILTIN;
 }
 
 static int register_pmu(struct pmuext_feature *feature, struct pmu *pmu)
 {
 	/* The built-in driver has read CPUID only if it went on to register. */
 	bool name_taken = intel_pt_validate_hw_cap(PT_CAP_topa_output);
-	int err;
 
 	if (!pt_cpus_cap(PT_CAP_TOPA_OUTPUT))
 		return pmuext_unsupported(feature, "this CPU has no ToPA output");
@@ -198,18 +191,8 @@ static int register_pmu(struct pmuext_feature *feature, struct pmu *pmu)
 	pmu->nr_addr_filters = pt_cpus_cap(PT_CAP_NUM_ADDRESS_RANGES);
 	pmu->attr_groups = pt_sysfs_groups();
 
-	err = perf_pmu_register(pmu, name_taken ? SPARE_NAME : STANDARD_NAME, -1);
-	if (err)
-		return pmuext_unsupported(feature, "cannot register its PMU (%pe)",
-					  ERR_PTR(err));
-	return 0;
-}
-
-static int explain(struct pmuext_feature *feature, const char *what, int err)
-{
-	if (err)
-		pmuext_unsupported(feature, "cannot %s (%pe)", what, ERR_PTR(err));
-	return err;
+	return pmuext_try(feature, "register its PMU",
+			  perf_pmu_register(pmu, name_taken ? SPARE_NAME : STANDARD_NAME, -1));
 }
 
 static int intel_pt_feature_start(struct pmuext_feature *feature)
@@ -220,11 +203,11 @@ static int intel_pt_feature_start(struct pmuext_feature *feature)
 	if (err)
 		return err;
 
-	err = explain(feature, "prepare its guards", pt_guards_start());
+	err = pmuext_try(feature, "prepare its guards", pt_guards_start());
 	if (err)
 		return err;
 
-	err = explain(feature, "prepare to probe", pt_probe_start());
+	err = pmuext_try(feature, "prepare to probe", pt_probe_start());
 	if (err)
 		goto stop_guards;
 
@@ -237,7 +220,7 @@ static int intel_pt_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_lossless;
 
-	err = explain(feature, "follow CPU hotplug", pt_claims_start());
+	err = pmuext_try(feature, "follow CPU hotplug", pt_claims_start());
 	if (err)
 		goto stop_hooks;
 

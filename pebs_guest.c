@@ -8,6 +8,7 @@
 
 #include "compat/compat.h"
 #include "compat/x86_perf.h"
+#include "deferred.h"
 #include "numbered_events.h"
 #include "pebs/dedicate.h"
 #include "pebs/entry.h"
@@ -15,8 +16,8 @@
 #include "pebs/kvm.h"
 #include "pebs/pinned/pinned.h"
 #include "pebs/stats.h"
+#include "perf_context.h"
 #include "pmuext.h"
-#include "task_context.h"
 
 static bool enabled = true;
 module_param_named(pebs_guest, enabled, bool, 0444);
@@ -61,19 +62,32 @@ static const struct attribute_group *pmu_groups[] = {
 	NULL
 };
 
-static void pebs_guest_event_destroy(struct perf_event *event)
+static void stop_counting(struct pmuext_deferred *unused)
 {
-	if (pebs_stats_is_time(event->attr.config))
-		pebs_exit_put();
 	pebs_entry_put();
 }
 
+static void stop_timing(struct pmuext_deferred *unused)
+{
+	pebs_exit_put();
+	pebs_entry_put();
+}
+
+/* perf can destroy an event under a context's mutex, which is no place to unhook. */
+static struct pmuext_deferred end_of_counting = { stop_counting };
+static struct pmuext_deferred end_of_timing = { stop_timing };
+
+static void pebs_guest_event_destroy(struct perf_event *event)
+{
+	fput(event->pmu_private);
+}
+
 /* Entries first, so that no exit ends a stay from before they were counted. */
-static int start_watching(const struct perf_event *event)
+static int get_hooks(bool timed)
 {
 	int err = pebs_entry_get();
 
-	if (err || !pebs_stats_is_time(event->attr.config))
+	if (err || !timed)
 		return err;
 
 	err = pebs_exit_get();
@@ -82,10 +96,30 @@ static int start_watching(const struct perf_event *event)
 	return err;
 }
 
+static int start_watching(struct perf_event *event)
+{
+	bool timed = pebs_stats_is_time(event->attr.config);
+	struct pmuext_deferred *end = timed ? &end_of_timing : &end_of_counting;
+	struct file *file;
+	int err;
+
+	err = get_hooks(timed);
+	if (err)
+		return err;
+
+	file = pmuext_defer(end);
+	if (IS_ERR(file)) {
+		end->run(end);
+		return PTR_ERR(file);
+	}
+	event->pmu_private = file;
+	event->destroy = pebs_guest_event_destroy;
+	return 0;
+}
+
 static int pebs_guest_event_init(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	int err;
 
 	if (attr->type != event->pmu->type)
 		return -ENOENT;
@@ -113,14 +147,7 @@ static int pebs_guest_event_init(struct perf_event *event)
 	if (event->parent)
 		return 0;
 
-	err = pmuext_prepare_context(event);
-	if (err)
-		return err;
-
-	err = start_watching(event);
-	if (!err)
-		event->destroy = pebs_guest_event_destroy;
-	return err;
+	return pmuext_prepare_context(event) ?: start_watching(event);
 }
 
 /* An NMI can interrupt this and read the event too, as part of a group. */
@@ -282,12 +309,10 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_dedicate;
 
-	err = perf_pmu_register(&pebs_guest_pmu, feature->name, -1);
-	if (err) {
-		pmuext_unsupported(feature, "cannot register its PMU (%pe)",
-				   ERR_PTR(err));
+	err = pmuext_try(feature, "register its PMU",
+			 perf_pmu_register(&pebs_guest_pmu, feature->name, -1));
+	if (err)
 		goto stop_pinned;
-	}
 
 	if (pinned_mode)
 		feature_groups[1] = &pinned_group;

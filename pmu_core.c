@@ -58,6 +58,13 @@ int pmuext_unsupported(struct pmuext_feature *feature, const char *fmt, ...)
 	return -EOPNOTSUPP;
 }
 
+int pmuext_try(struct pmuext_feature *feature, const char *what, int err)
+{
+	if (err)
+		pmuext_unsupported(feature, "cannot %s (%pe)", what, ERR_PTR(err));
+	return err;
+}
+
 static ssize_t status_show(struct kobject *kobj, struct kobj_attribute *attr,
 			   char *buf)
 {

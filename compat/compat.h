@@ -37,6 +37,12 @@ static inline u64 pmuext_attr_config3(const struct perf_event_attr *attr)
 #endif
 }
 
+#ifdef HAVE_KVM_HOST_DEBUGCTL
+#define PMUEXT_KVM_KEEPS_FREEZE	true
+#else
+#define PMUEXT_KVM_KEEPS_FREEZE	false
+#endif
+
 /* Where this is missing, such workers are kernel threads, and inherit nothing. */
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER	0

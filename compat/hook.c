@@ -48,24 +48,7 @@ static int add_function(struct pmuext_feature *feature, struct pmuext_hook *hook
 	return 0;
 }
 
-int pmuext_hook_prepare(struct pmuext_feature *feature,
-			struct pmuext_hook *hook)
-{
-	const char *const *other = hook->others;
-	int err;
-
-	/* Or kernel.ftrace_enabled=0 would silently switch the hook off. */
-	hook->ops.flags |= FTRACE_OPS_FL_PERMANENT;
-
-	err = add_function(feature, hook, hook->function);
-	while (!err && other && *other)
-		err = add_function(feature, hook, *other++);
-	if (err)
-		pmuext_hook_release(hook);
-	return err;
-}
-
-void pmuext_hook_release(struct pmuext_hook *hook)
+static void release(struct pmuext_hook *hook)
 {
 	/* ftrace has refused to let go of it. */
 	if (hook->ops.flags & FTRACE_OPS_FL_ENABLED)
@@ -80,16 +63,48 @@ void pmuext_hook_release(struct pmuext_hook *hook)
 	};
 }
 
-int pmuext_hook_arm(struct pmuext_hook *hook)
+static int prepare(struct pmuext_feature *feature, struct pmuext_hook *hook)
 {
-	return register_ftrace_function(&hook->ops);
+	const char *const *other = hook->others;
+	int err;
+
+	/* Or kernel.ftrace_enabled=0 would silently switch the hook off. */
+	hook->ops.flags |= FTRACE_OPS_FL_PERMANENT;
+
+	err = add_function(feature, hook, hook->function);
+	while (!err && other && *other)
+		err = add_function(feature, hook, *other++);
+	if (err)
+		release(hook);
+	return err;
+}
+
+int pmuext_hooks_prepare(struct pmuext_feature *feature, struct pmuext_hook *hooks, size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		int err = prepare(feature, &hooks[i]);
+
+		if (err) {
+			pmuext_hooks_release(hooks, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void pmuext_hooks_release(struct pmuext_hook *hooks, size_t count)
+{
+	while (count--)
+		release(&hooks[count]);
 }
 
 /*
  * After an error of its own, ftrace changes no more code, and goes on calling the hook.
  * The module must then stay. An unload that has begun can be stopped only by not returning.
  */
-void pmuext_hook_disarm(struct pmuext_hook *hook)
+static void disarm(struct pmuext_hook *hook)
 {
 	if (!unregister_ftrace_function(&hook->ops))
 		return;
@@ -98,6 +113,29 @@ void pmuext_hook_disarm(struct pmuext_hook *hook)
 	       hook->function);
 	while (!try_module_get(THIS_MODULE))
 		schedule_timeout_idle(MAX_SCHEDULE_TIMEOUT);
+}
+
+void pmuext_hooks_disarm(struct pmuext_hook *hooks, size_t count)
+{
+	while (count--)
+		disarm(&hooks[count]);
+}
+
+int pmuext_hooks_arm(struct pmuext_hook *hooks, size_t count, const struct pmuext_hook **refused)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		int err = register_ftrace_function(&hooks[i].ops);
+
+		if (err) {
+			pmuext_hooks_disarm(hooks, i);
+			if (refused)
+				*refused = &hooks[i];
+			return err;
+		}
+	}
+	return 0;
 }
 
 static void explain_arming(struct pmuext_feature *feature,
@@ -116,39 +154,25 @@ static void explain_arming(struct pmuext_feature *feature,
 				   hook->function, ERR_PTR(err));
 }
 
-static void undo(struct pmuext_hook *hooks, size_t armed, size_t prepared)
+int pmuext_hooks_install(struct pmuext_feature *feature, struct pmuext_hook *hooks, size_t count)
 {
-	while (armed--)
-		pmuext_hook_disarm(&hooks[armed]);
-	while (prepared--)
-		pmuext_hook_release(&hooks[prepared]);
-}
-
-int pmuext_hooks_install(struct pmuext_feature *feature,
-			 struct pmuext_hook *hooks, size_t count)
-{
-	size_t i;
+	const struct pmuext_hook *refused;
 	int err;
 
-	for (i = 0; i < count; i++) {
-		err = pmuext_hook_prepare(feature, &hooks[i]);
-		if (err) {
-			undo(hooks, 0, i);
-			return err;
-		}
+	err = pmuext_hooks_prepare(feature, hooks, count);
+	if (err)
+		return err;
+
+	err = pmuext_hooks_arm(hooks, count, &refused);
+	if (err) {
+		explain_arming(feature, refused, err);
+		pmuext_hooks_release(hooks, count);
 	}
-	for (i = 0; i < count; i++) {
-		err = pmuext_hook_arm(&hooks[i]);
-		if (err) {
-			explain_arming(feature, &hooks[i], err);
-			undo(hooks, i, count);
-			return err;
-		}
-	}
-	return 0;
+	return err;
 }
 
 void pmuext_hooks_remove(struct pmuext_hook *hooks, size_t count)
 {
-	undo(hooks, count, count);
+	pmuext_hooks_disarm(hooks, count);
+	pmuext_hooks_release(hooks, count);
 }

@@ -28,21 +28,20 @@ struct pmuext_hook {
 };
 
 /*
- * All of these sleep, and the caller serialises those on one hook.
+ * All of these sleep, and the caller serialises those on one array. Each does its
+ * work on all @count hooks or on none.
  *
- * prepare() checks and finds the function and changes no code; release() undoes
- * it. install() prepares all of its hooks before it arms any. prepare() and
- * install() use the checks of layout.h, and set the status when they fail.
- * When disarm() or remove() returns, the callback is running on no CPU, unless
- * ftrace has shut down. It then goes on being called, and the module stays.
+ * prepare() checks and finds the functions and changes no code; release() undoes
+ * it. install() prepares and then arms. prepare() and install() use the checks of
+ * layout.h, and set the status when they fail; arm() sets the optional *@refused.
+ * When disarm() or remove() returns, the callbacks are running on no CPU, unless
+ * ftrace has shut down. They then go on being called, and the module stays.
  */
-int pmuext_hook_prepare(struct pmuext_feature *feature,
-			struct pmuext_hook *hook);
-void pmuext_hook_release(struct pmuext_hook *hook);
-int pmuext_hook_arm(struct pmuext_hook *hook);
-void pmuext_hook_disarm(struct pmuext_hook *hook);
-int pmuext_hooks_install(struct pmuext_feature *feature,
-			 struct pmuext_hook *hooks, size_t count);
+int pmuext_hooks_prepare(struct pmuext_feature *feature, struct pmuext_hook *hooks, size_t count);
+void pmuext_hooks_release(struct pmuext_hook *hooks, size_t count);
+int pmuext_hooks_arm(struct pmuext_hook *hooks, size_t count, const struct pmuext_hook **refused);
+void pmuext_hooks_disarm(struct pmuext_hook *hooks, size_t count);
+int pmuext_hooks_install(struct pmuext_feature *feature, struct pmuext_hook *hooks, size_t count);
 void pmuext_hooks_remove(struct pmuext_hook *hooks, size_t count);
 
 #endif /* PMUEXT_HOOK_H */

@@ -53,6 +53,9 @@ void pmuext_off(struct pmuext_feature *feature, const char *fmt, ...);
 __printf(2, 3)
 int pmuext_unsupported(struct pmuext_feature *feature, const char *fmt, ...);
 
+/* Returns @err, the result of @what. If that failed, the feature is unsupported. */
+int pmuext_try(struct pmuext_feature *feature, const char *what, int err);
+
 /*
  * Record why something is refused and return @err, in process context. Every
  * user can read the text, so it must hold no address, nor any word that might

@@ -11,7 +11,7 @@
 #include <linux/slab.h>
 
 #include "meter.h"
-#include "task_context.h"
+#include "perf_context.h"
 
 /*
  * A wrap takes days. This is short so that a dead counter is soon replaced, and

@@ -6,7 +6,7 @@
 
 #include "meter.h"
 #include "owner.h"
-#include "task_context.h"
+#include "perf_context.h"
 
 #define NO_CPU	UINT_MAX
 

@@ -198,7 +198,7 @@ int pebs_entry_get(void)
 
 	mutex_lock(&users_lock);
 	if (!users)
-		err = pmuext_hook_arm(&entry_hook);
+		err = pmuext_hooks_arm(&entry_hook, 1, NULL);
 	if (!err && !users++)
 		pebs_stats_watch(true);
 	mutex_unlock(&users_lock);
@@ -210,18 +210,18 @@ void pebs_entry_put(void)
 	mutex_lock(&users_lock);
 	if (!--users) {
 		pebs_stats_watch(false);
-		pmuext_hook_disarm(&entry_hook);
+		pmuext_hooks_disarm(&entry_hook, 1);
 	}
 	mutex_unlock(&users_lock);
 }
 
 int pebs_entry_start(struct pmuext_feature *feature)
 {
-	return pmuext_hook_prepare(feature, &entry_hook);
+	return pmuext_hooks_prepare(feature, &entry_hook, 1);
 }
 
 /* Each user holds the module, so the hook is not armed. */
 void pebs_entry_stop(void)
 {
-	pmuext_hook_release(&entry_hook);
+	pmuext_hooks_release(&entry_hook, 1);
 }

@@ -93,11 +93,11 @@ void pebs_exit_put(void)
 
 int pebs_exit_start(struct pmuext_feature *feature)
 {
-	int err = register_tracepoint_module_notifier(&module_notifier);
+	int err = pmuext_try(feature, "watch for KVM's tracepoints",
+			     register_tracepoint_module_notifier(&module_notifier));
 
 	if (err)
-		return pmuext_unsupported(feature,
-			"cannot watch for KVM's tracepoints (%pe)", ERR_PTR(err));
+		return err;
 
 	/* KVM may be built in. */
 	for_each_kernel_tracepoint(consider, feature);

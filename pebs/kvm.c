@@ -4,54 +4,11 @@
 #include <linux/notifier.h>
 #include <linux/string.h>
 
+#include "compat/kvm_pmu.h"
 #include "kvm.h"
-#include "layout.h"
 #include "pmuext.h"
 
 #define HANDLER_NAME	"kvm_perf_overflow"
-
-/*
- * These are in the kernel's headers. But as we import nothing from KVM, no
- * symbol version would stop a module that was built from the wrong ones.
- */
-static const struct pmuext_member pmc_members[] = {
-	PMUEXT_MEMBER(kvm_pmc, idx),
-	PMUEXT_MEMBER(kvm_pmc, is_paused),
-	PMUEXT_MEMBER(kvm_pmc, eventsel),
-	PMUEXT_MEMBER(kvm_pmc, perf_event),
-	PMUEXT_MEMBER(kvm_pmc, vcpu),
-	PMUEXT_MEMBER(kvm_pmc, current_config),
-	{}
-};
-
-static const struct pmuext_member pmu_members[] = {
-	PMUEXT_MEMBER(kvm_pmu, fixed_ctr_ctrl),
-	PMUEXT_MEMBER(kvm_pmu, global_ctrl),
-	PMUEXT_MEMBER(kvm_pmu, gp_counters),
-	PMUEXT_MEMBER(kvm_pmu, fixed_counters),
-	PMUEXT_MEMBER(kvm_pmu, reprogram_pmi),
-	PMUEXT_MEMBER(kvm_pmu, pebs_enable),
-	PMUEXT_MEMBER(kvm_pmu, host_cross_mapped_mask),
-	{}
-};
-
-static const struct pmuext_member vcpu_members[] = {
-	PMUEXT_MEMBER(kvm_vcpu, requests),
-	PMUEXT_MEMBER(kvm_vcpu, arch),
-	{}
-};
-
-static const struct pmuext_member vcpu_arch_members[] = {
-	PMUEXT_MEMBER(kvm_vcpu_arch, pmu),
-	{}
-};
-
-static const struct pmuext_layout layouts[] = {
-	{ "kvm_pmc", sizeof(struct kvm_pmc), pmc_members },
-	{ "kvm_pmu", 0, pmu_members },
-	{ "kvm_vcpu", 0, vcpu_members },
-	{ "kvm_vcpu_arch", 0, vcpu_arch_members },
-};
 
 /*
  * KVM's overflow handler, which tells its events from all others. It is learnt
@@ -119,16 +76,9 @@ static struct notifier_block module_notifier = {
 
 int pebs_kvm_start(struct pmuext_feature *feature)
 {
-	int err = pmuext_check_layouts(feature, layouts, ARRAY_SIZE(layouts));
-
-	if (err)
-		return err;
-
-	err = register_module_notifier(&module_notifier);
-	if (err)
-		return pmuext_unsupported(feature,
-			"cannot watch for kvm.ko to unload (%pe)", ERR_PTR(err));
-	return 0;
+	return kvm_pmu_attach(feature) ?:
+	       pmuext_try(feature, "watch for kvm.ko to unload",
+			  register_module_notifier(&module_notifier));
 }
 
 void pebs_kvm_stop(void)

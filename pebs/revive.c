@@ -13,8 +13,8 @@
 #include <linux/workqueue.h>
 
 #include "kvm.h"
+#include "perf_context.h"
 #include "revive.h"
-#include "task_context.h"
 
 #define RETRY_MS	20
 #define MAX_SUSPECTS	128

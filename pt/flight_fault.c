@@ -26,6 +26,7 @@
 #include "flight_kernel.h"
 #include "flight_ring.h"
 #include "hook.h"
+#include "hooks.h"
 #include "rejection.h"
 
 /* After so many, an oops is logged only if it brings the kernel down. */
@@ -329,7 +330,7 @@ static struct pmuext_hook hooks[] = {
 
 /* Takes the reason if a hook cannot be prepared, which is no reason to stop the PMU. */
 static struct pmuext_feature unfit;
-static unsigned int nr_prepared;
+static bool prepared;
 
 void pt_faults_prepare(void)
 {
@@ -339,22 +340,19 @@ void pt_faults_prepare(void)
 		INIT_CSD(&per_cpu(witnesses, cpu).call, freeze_here, NULL);
 
 	pt_flight_read_build_id();
-	while (nr_prepared < ARRAY_SIZE(hooks) && !pmuext_hook_prepare(&unfit, &hooks[nr_prepared]))
-		nr_prepared++;
+	prepared = !pmuext_hooks_prepare(&unfit, hooks, ARRAY_SIZE(hooks));
 }
 
 void pt_faults_release(void)
 {
-	while (nr_prepared)
-		pmuext_hook_release(&hooks[--nr_prepared]);
+	if (prepared)
+		pmuext_hooks_release(hooks, ARRAY_SIZE(hooks));
 }
 
 /* Each of these waits until its callback is running on no CPU. */
-static void disarm(unsigned int nr_armed)
+static void stop_listening(void)
 {
-	while (nr_armed--)
-		pmuext_hook_disarm(&hooks[nr_armed]);
-	/* If ftrace has shut down, it goes on calling them. */
+	/* If ftrace has shut down, it goes on calling the hooks. */
 	atomic_set(&state, BUSY);
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
 	unregister_die_notifier(&die_block);
@@ -364,26 +362,19 @@ static void disarm(unsigned int nr_armed)
 
 static int arm(void)
 {
-	unsigned int i;
+	int err;
 
 	register_die_notifier(&die_block);
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		int err = pmuext_hook_arm(&hooks[i]);
-
-		if (err) {
-			disarm(i);
-			return pt_reject(err,
-				"ftrace: cannot hook %s (%pe); kernel.ftrace_enabled must be 1",
-				hooks[i].function, ERR_PTR(err));
-		}
-	}
-	return 0;
+	err = pt_arm(hooks, ARRAY_SIZE(hooks));
+	if (err)
+		stop_listening();
+	return err;
 }
 
 int pt_faults_arm(void)
 {
-	if (nr_prepared < ARRAY_SIZE(hooks))
+	if (!prepared)
 		return pt_reject(-EOPNOTSUPP, "ftrace: %s", unfit.status);
 
 	dump = __vmalloc(sizeof(*dump), GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
@@ -401,7 +392,8 @@ int pt_faults_arm(void)
 
 void pt_faults_disarm(void)
 {
-	disarm(ARRAY_SIZE(hooks));
+	pmuext_hooks_disarm(hooks, ARRAY_SIZE(hooks));
+	stop_listening();
 }
 
 unsigned int pt_faults_dumps(void)

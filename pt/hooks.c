@@ -12,9 +12,9 @@
 #include <linux/panic_notifier.h>
 #include <linux/reboot.h>
 #include <linux/smp.h>
-#include <linux/suspend.h>
 #include <linux/workqueue.h>
 
+#include "compat/sleep.h"
 #include "flight_ring.h"
 #include "guard.h"
 #include "hook.h"
@@ -133,11 +133,7 @@ static void resume_this_cpu(void *unused)
 /* Sleep clears the registers, and the boot CPU has no hotplug to say so. */
 static int on_sleep(struct notifier_block *block, unsigned long action, void *data)
 {
-	bool begins = action == PM_SUSPEND_PREPARE ||
-		      action == PM_HIBERNATION_PREPARE ||
-		      action == PM_RESTORE_PREPARE;
-
-	on_each_cpu(begins ? suspend_this_cpu : resume_this_cpu, NULL, true);
+	on_each_cpu(pmuext_sleep_begins(action) ? suspend_this_cpu : resume_this_cpu, NULL, true);
 	return NOTIFY_DONE;
 }
 
@@ -173,42 +169,40 @@ static struct perf_event *create_nmi_guard(void)
 	return guard;
 }
 
-static void disarm_hooks(unsigned int count)
+int pt_arm(struct pmuext_hook *some, size_t count)
 {
-	while (count--)
-		pmuext_hook_disarm(&hooks[count]);
+	const struct pmuext_hook *refused;
+	int err = pmuext_hooks_arm(some, count, &refused);
+
+	if (err)
+		pt_reject(err, "ftrace: cannot hook %s (%pe); kernel.ftrace_enabled must be 1",
+			  refused->function, ERR_PTR(err));
+	return err;
 }
 
 static int arm(void)
 {
 	struct perf_event *guard = create_nmi_guard();
-	unsigned int i;
+	int err;
 
 	if (IS_ERR(guard))
 		return pt_reject(-EBUSY,
 			"busy: the core PMU, which delivers the PMI, takes no event (%pe)",
 			guard);
 
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		int err = pmuext_hook_arm(&hooks[i]);
-
-		if (err) {
-			disarm_hooks(i);
-			pt_unguard_core(guard);
-			return pt_reject(err,
-				"ftrace: cannot hook %s (%pe); kernel.ftrace_enabled must be 1",
-				hooks[i].function, ERR_PTR(err));
-		}
-	}
-	nmi_guard = guard;
-	return 0;
+	err = pt_arm(hooks, ARRAY_SIZE(hooks));
+	if (err)
+		pt_unguard_core(guard);
+	else
+		nmi_guard = guard;
+	return err;
 }
 
 static void disarm_if_idle(struct work_struct *work)
 {
 	mutex_lock(&hooks_lock);
 	if (!users && nmi_guard) {
-		disarm_hooks(ARRAY_SIZE(hooks));
+		pmuext_hooks_disarm(hooks, ARRAY_SIZE(hooks));
 		pt_unguard_core(nmi_guard);
 		nmi_guard = NULL;
 	}
@@ -238,24 +232,12 @@ void pt_hooks_put(void)
 	mutex_unlock(&hooks_lock);
 }
 
-static void release_hooks(unsigned int count)
-{
-	while (count--)
-		pmuext_hook_release(&hooks[count]);
-}
-
 int pt_hooks_start(struct pmuext_feature *feature)
 {
-	unsigned int i;
+	int err = pmuext_hooks_prepare(feature, hooks, ARRAY_SIZE(hooks));
 
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		int err = pmuext_hook_prepare(feature, &hooks[i]);
-
-		if (err) {
-			release_hooks(i);
-			return err;
-		}
-	}
+	if (err)
+		return err;
 
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
 	register_reboot_notifier(&reboot_block);
@@ -272,5 +254,5 @@ void pt_hooks_stop(void)
 
 	cancel_delayed_work_sync(&disarm_work);
 	disarm_if_idle(NULL);
-	release_hooks(ARRAY_SIZE(hooks));
+	pmuext_hooks_release(hooks, ARRAY_SIZE(hooks));
 }

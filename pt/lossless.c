@@ -19,6 +19,7 @@
 #include "cpus.h"
 #include "event.h"
 #include "hook.h"
+#include "hooks.h"
 #include "lossless.h"
 #include "rejection.h"
 #include "trace.h"
@@ -121,7 +122,7 @@ static void disarm_if_idle(struct work_struct *work)
 {
 	mutex_lock(&hook_lock);
 	if (hook_armed && !atomic_read(&hook_users)) {
-		pmuext_hook_disarm(&switch_hook);
+		pmuext_hooks_disarm(&switch_hook, 1);
 		hook_armed = false;
 	}
 	mutex_unlock(&hook_lock);
@@ -134,17 +135,13 @@ static int follow_switches(void)
 	int err;
 
 	mutex_lock(&hook_lock);
-	err = hook_armed ? 0 : pmuext_hook_arm(&switch_hook);
+	err = hook_armed ? 0 : pt_arm(&switch_hook, 1);
 	if (!err) {
 		hook_armed = true;
 		atomic_inc(&hook_users);
 	}
 	mutex_unlock(&hook_lock);
-
-	if (err)
-		return pt_reject(err, "ftrace: cannot hook %s (%pe); kernel.ftrace_enabled must be 1",
-				 switch_hook.function, ERR_PTR(err));
-	return 0;
+	return err;
 }
 
 static int refuse(int err, const char *why)
@@ -221,7 +218,7 @@ int pt_lossless_start(struct pmuext_feature *feature)
 	for_each_possible_cpu(cpu)
 		per_cpu(interruption, cpu) = IRQ_WORK_INIT_HARD(on_interruption);
 	pt_wait_start();
-	return pmuext_hook_prepare(feature, &switch_hook);
+	return pmuext_hooks_prepare(feature, &switch_hook, 1);
 }
 
 /* Each event and each wait holds the module, so there is none. */
@@ -231,7 +228,7 @@ void pt_lossless_stop(void)
 
 	cancel_delayed_work_sync(&disarm_work);
 	disarm_if_idle(NULL);
-	pmuext_hook_release(&switch_hook);
+	pmuext_hooks_release(&switch_hook, 1);
 	for_each_possible_cpu(cpu)
 		irq_work_sync(per_cpu_ptr(&interruption, cpu));
 	pt_wait_stop();

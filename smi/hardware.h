@@ -10,12 +10,6 @@
 
 struct pmuext_feature;
 
-#ifdef HAVE_KVM_HOST_DEBUGCTL
-#define SMI_KVM_KEEPS_FREEZE	true
-#else
-#define SMI_KVM_KEEPS_FREEZE	false
-#endif
-
 /**
  * struct smi_hardware - set once, at load
  * @no_freeze: why counters cannot be frozen in SMM, or NULL

@@ -19,9 +19,9 @@
  */
 #include <linux/cpu.h>
 #include <linux/slab.h>
-#include <linux/suspend.h>
 #include <linux/workqueue.h>
 
+#include "compat/sleep.h"
 #include "deferred.h"
 #include "hold.h"
 #include "meter.h"
@@ -244,8 +244,7 @@ static int cpu_leaves(unsigned int cpu)
 static int follow_sleep(struct notifier_block *block, unsigned long step, void *unused)
 {
 	mutex_lock(&settle_lock);
-	asleep = step == PM_SUSPEND_PREPARE || step == PM_HIBERNATION_PREPARE ||
-		 step == PM_RESTORE_PREPARE;
+	asleep = pmuext_sleep_begins(step);
 	mutex_unlock(&settle_lock);
 
 	settle(NULL, NULL);

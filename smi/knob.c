@@ -19,6 +19,7 @@
 #include <linux/mutex.h>
 #include <linux/smp.h>
 
+#include "compat/pmu_bus.h"
 #include "hardware.h"
 #include "knob.h"
 
@@ -175,28 +176,22 @@ static struct device_attribute *find_attribute(const struct pmu *pmu)
 	return NULL;
 }
 
-/*
- * The bus of PMUs is not exported, but ours is on it. The core PMUs of a hybrid
- * CPU all show the same setting, so any of them will do.
- */
+/* The core PMUs of a hybrid CPU all show the same setting, so any of them will do. */
 static void find_setting(const struct pmu *ours)
 {
 	static const char *const names[] = { "cpu", "cpu_core", "cpu_atom" };
+	const struct pmu *core = NULL;
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(names) && !builtin_dev; i++)
-		builtin_dev = bus_find_device_by_name(ours->dev->bus, NULL, names[i]);
-	if (builtin_dev)
-		builtin_attr = find_attribute(dev_get_drvdata(builtin_dev));
+	for (i = 0; i < ARRAY_SIZE(names) && !core; i++)
+		core = pmuext_builtin_pmu(ours, names[i]);
+	if (core) {
+		builtin_dev = core->dev;
+		builtin_attr = find_attribute(core);
+	}
 
 	setting_at_load = smi_frozen_here();
 	own_setting = setting_at_load;
-}
-
-static void forget_setting(void)
-{
-	put_device(builtin_dev);
-	free_page((unsigned long)text);
 }
 
 int smi_knob_start(const struct pmu *ours)
@@ -215,7 +210,7 @@ int smi_knob_start(const struct pmu *ours)
 					  "pmuext/freeze_on_smi:online",
 					  cpu_arrives, NULL);
 	if (state < 0) {
-		forget_setting();
+		free_page((unsigned long)text);
 		return state;
 	}
 	hotplug_state = state;
@@ -231,5 +226,5 @@ void smi_knob_stop(void)
 	cpuhp_remove_state_nocalls(hotplug_state);
 	own_setting = setting_at_load;
 	enforce();
-	forget_setting();
+	free_page((unsigned long)text);
 }

@@ -60,7 +60,7 @@ static noinline void note_edge(struct reader *reader, bool pause)
 static bool is_thaw(u64 debugctl)
 {
 	return !(debugctl & DEBUGCTLMSR_FREEZE_IN_SMM) ||
-	       (!SMI_KVM_KEEPS_FREEZE && current->flags & PF_VCPU);
+	       (!PMUEXT_KVM_KEEPS_FREEZE && current->flags & PF_VCPU);
 }
 
 /* In any context, just after the write. */

@@ -74,7 +74,7 @@ static ssize_t guests_show(struct kobject *kobj, struct kobj_attribute *attr,
 {
 	if (smi_hardware.no_freeze)
 		return sysfs_emit(buf, "unsupported: %s\n", smi_hardware.no_freeze);
-	return sysfs_emit(buf, "%s\n", SMI_KVM_KEEPS_FREEZE ? "frozen" :
+	return sysfs_emit(buf, "%s\n", PMUEXT_KVM_KEEPS_FREEZE ? "frozen" :
 			  "unfrozen: this kernel's KVM clears the bit while a guest runs");
 }
 

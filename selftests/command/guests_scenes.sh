@@ -212,7 +212,7 @@ with_hook_traced()
 {
 	local tracing=/sys/kernel/tracing
 
-	echo 'p:armed pmuext_hook_arm' >$tracing/kprobe_events
+	echo 'p:armed pmuext_hooks_arm' >$tracing/kprobe_events
 	echo 1 >$tracing/events/kprobes/armed/enable
 	start_watching armed --json --interval 0.02
 	await_reports

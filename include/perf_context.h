@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a PMU has to do, so that no perf context points at it once the module has
- * gone. The first is for one in perf_sw_context.
+ * perf's contexts, which differ between kernels. Above all, what a PMU has to do so
+ * that none points at it once the module has gone.
  */
-#ifndef PMUEXT_TASK_CONTEXT_H
-#define PMUEXT_TASK_CONTEXT_H
+#ifndef PMUEXT_PERF_CONTEXT_H
+#define PMUEXT_PERF_CONTEXT_H
 
 #include <linux/perf_event.h>
 
-/* For event_init(), before it accepts an event. May sleep. */
+/* For event_init() in perf_sw_context, before it accepts an event. May sleep. */
 int pmuext_prepare_context(struct perf_event *event);
 
 /* In place of perf_pmu_unregister(), at unload. */
@@ -23,4 +23,4 @@ bool pmuext_pmu_has_events(const struct pmu *pmu, unsigned int cpu);
 /* The context of @task that holds events of the CPU's counters, if any. Under RCU. */
 struct perf_event_context *pmuext_counter_context(struct task_struct *task);
 
-#endif /* PMUEXT_TASK_CONTEXT_H */
+#endif /* PMUEXT_PERF_CONTEXT_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * perf's contexts, for a task and for a CPU.
+ *
  * On older kernels a task has one context for all software PMUs. It points at
  * the PMU of the event that caused it, even one that then failed to open, until
  * the task is next scheduled in. It holds no reference to that PMU's module.
@@ -7,7 +9,7 @@
 #include <linux/sched/signal.h>
 
 #include "compat.h"
-#include "task_context.h"
+#include "perf_context.h"
 
 #ifdef HAVE_CONTEXT_PMU
 

@@ -1,15 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Callbacks for the last moment before a system sleep and the first after it,
- * when one CPU is left and its IRQs are off. Both are void (*)(void).
- */
-#ifndef PMUEXT_SYSCORE_H
-#define PMUEXT_SYSCORE_H
+/* Following a system sleep. */
+#ifndef PMUEXT_SLEEP_H
+#define PMUEXT_SLEEP_H
 
+#include <linux/suspend.h>
 #include <linux/syscore_ops.h>
 
 #include "probes.h"
 
+/* For a PM notifier. Every other step is an end. */
+static inline bool pmuext_sleep_begins(unsigned long step)
+{
+	return step == PM_SUSPEND_PREPARE || step == PM_HIBERNATION_PREPARE ||
+	       step == PM_RESTORE_PREPARE;
+}
+
+/*
+ * Callbacks for the last moment before a system sleep and the first after it,
+ * when one CPU is left and its IRQs are off. Both are void (*)(void).
+ */
 #ifdef HAVE_REGISTER_SYSCORE
 
 #define PMUEXT_DEFINE_SYSCORE(name, on_suspend, on_resume)		\
@@ -35,4 +44,4 @@ static struct syscore_ops name = {					\
 
 #endif /* HAVE_REGISTER_SYSCORE */
 
-#endif /* PMUEXT_SYSCORE_H */
+#endif /* PMUEXT_SLEEP_H */
