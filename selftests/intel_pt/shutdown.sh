@@ -26,7 +26,8 @@ check()
 for way; do
 	check "$way: tracing has stopped on every CPU" 0 "$way"
 	ktap_equal "$way: with no warning on the way" "" \
-		"$(grep -E 'WARNING:|BUG:|unchecked MSR|NMI received|^MODEL:' "$out/console.log")"
+		"$(grep -E 'WARNING:|BUG:|UBSAN:|rcu.*stall|unchecked MSR|NMI received|^MODEL:' \
+			"$out/console.log")"
 
 	# Without this, the checks might pass because perf had stopped the events.
 	if [ "$profile" = icelake ] && [ "$way" = reboot ]; then

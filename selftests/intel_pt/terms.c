@@ -16,9 +16,9 @@
 #include "pt_audit.h"
 #include "pt_config.h"
 #include "sysfs.h"
+#include "user.h"
 
 #define SIZE	(16 * PT_PAGE)
-#define NOBODY	65534
 
 static struct perf_event_attr plain;
 

@@ -20,6 +20,7 @@
 #include "pt_config.h"
 #include "slowdown.h"
 #include "sysfs.h"
+#include "user.h"
 
 #define SIZE		(16 * PT_PAGE)
 #define PAGES_OF_WORK	64
@@ -27,7 +28,6 @@
 /* Longer than the module's slowest look. */
 #define SETTLE_US	(25000 * slowdown())
 #define CGROUP		"/sys/fs/cgroup/pt_waits"
-#define NOBODY		65534
 
 static volatile struct {
 	unsigned int pages, untraced, handled;

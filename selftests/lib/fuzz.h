@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The fuzzer's calls.  Each draws from a generator that is seeded anew for it, so what a
- * call tries depends on the seed and on its own number, and not on how others fared.
+ * The fuzzer's calls.  Each draws from a generator that is seeded anew for it, so which call
+ * is made, and on which slot, follows from the seed and its own number alone.
  */
 #ifndef SELFTESTS_FUZZ_H
 #define SELFTESTS_FUZZ_H
@@ -28,6 +28,8 @@ struct fuzz_tally {
 	} pmus[FUZZ_MAX_PMUS];
 	unsigned long grouped, aux_maps, aux_bytes, filters, files_written, guest_writes;
 	unsigned long hotplugs, unloads;
+	/* System calls that open or use an event, a buffer or our files, and a guest's writes. */
+	unsigned long calls;
 	/* PMUs get new types when this rises. */
 	unsigned long loads;
 };
@@ -56,6 +58,9 @@ uint64_t fuzz_edge(void);
 /* With fuzz_verbose, prints the call that is about to be made. */
 __printf(1, 2) void fuzz_log(const char *fmt, ...);
 
+/* Loads the module with every feature, and counts that. */
+void fuzz_load(void);
+
 /* Once, with the module loaded and before there are workers. */
 void fuzz_find_pmus(void);
 void fuzz_find_files(void);
@@ -64,6 +69,5 @@ void fuzz_find_files(void);
 pid_t fuzz_some_child(void);
 void fuzz_end_children(void);
 void fuzz_close_events(void);
-void fuzz_end_guest(void);
 
 #endif

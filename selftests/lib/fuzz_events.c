@@ -36,30 +36,42 @@ static struct slot *some_slot(const char *call)
 	return slot;
 }
 
+/* A call on an empty slot reaches no PMU, and does not count. */
+static int counted(int fd)
+{
+	if (fd >= 0)
+		fuzz_count(calls);
+	return fd;
+}
+
+static void unmap(void *memory, size_t size)
+{
+	if (memory && !munmap(memory, size))
+		fuzz_count(calls);
+}
+
 static void close_slot(struct slot *slot)
 {
-	close(slot->fd);
+	close(counted(slot->fd));
 	slot->fd = -1;
 }
 
 static void unmap_aux(struct slot *slot)
 {
-	if (slot->aux)
-		munmap(slot->aux, slot->aux_size);
+	unmap(slot->aux, slot->aux_size);
 	slot->aux = NULL;
 }
 
 static void unmap_data(struct slot *slot)
 {
-	if (slot->page)
-		munmap(slot->page, slot->size);
+	unmap(slot->page, slot->size);
 	slot->page = NULL;
 }
 
 static void *map(int fd, size_t size, bool writable, off_t offset)
 {
-	void *memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
-			    offset);
+	void *memory = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
+			    counted(fd), offset);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }
@@ -124,6 +136,7 @@ static void open_event(void)
 		 fuzz_tally->pmus[pmu].name, attr.config, attr.config1, attr.config2,
 		 (&attr.read_format)[1], task, cpu, group < 0 ? -1 : leader - slots);
 
+	fuzz_count(calls);
 	fd = event_try_open_in(&attr, task, cpu, group, 0);
 	if (fd < 0) {
 		fuzz_count(pmus[pmu].refused);
@@ -167,7 +180,7 @@ static void read_event(void)
 	struct pollfd ready = { some_slot("read")->fd, POLLIN };
 	uint64_t values[64];
 
-	if (read(ready.fd, values, fuzz_one_in(8) ? fuzz_below(32) : sizeof(values)) >= 0)
+	if (read(counted(ready.fd), values, fuzz_one_in(8) ? fuzz_below(32) : sizeof(values)) >= 0)
 		poll(&ready, 1, 0);
 }
 
@@ -193,14 +206,14 @@ static void control_event(void)
 	int fd = some_slot("ioctl")->fd;
 	unsigned long request = FUZZ_PICK(requests);
 
-	ioctl(fd, request, fuzz_below(2));
+	ioctl(counted(fd), request, fuzz_below(2));
 }
 
 static void redirect_event(void)
 {
 	int fd = some_slot("redirect")->fd;
 
-	ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, some_slot("  to")->fd);
+	ioctl(counted(fd), PERF_EVENT_IOC_SET_OUTPUT, some_slot("  to")->fd);
 }
 
 /* Few slots hold a trace, and nothing else takes a filter. */
@@ -236,7 +249,7 @@ static void filter_event(void)
 	}
 	filter[length - 1] = '\0';
 	fuzz_log("  %s", filter);
-	if (!ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
+	if (!ioctl(counted(fd), PERF_EVENT_IOC_SET_FILTER, filter))
 		fuzz_count(filters);
 }
 

@@ -27,7 +27,7 @@ static const struct {
 
 static struct vm *vm;
 
-void fuzz_end_guest(void)
+static void end_guest(void)
 {
 	if (vm)
 		vm_destroy(vm);
@@ -66,15 +66,16 @@ static void write_register(void)
 	uint64_t value;
 	uint32_t msr;
 
+	choose_write(&msr, &value);
 	if (!vm)
 		start_guest();
-	choose_write(&msr, &value);
+	fuzz_count(calls);
 	fuzz_log("the guest writes %#lx to MSR %#x", value, msr);
 	if (vcpu_try_call(&vm->vcpus[0], guest_wrmsr, msr, value) &&
 	    vcpu_try_call(&vm->vcpus[0], guest_workload, 1 + fuzz_below(2000), 0))
 		fuzz_count(guest_writes);
 	else
-		fuzz_end_guest();
+		end_guest();
 }
 
 const struct fuzz_call fuzz_guest_calls[] = {

@@ -60,6 +60,7 @@ static void read_file(void)
 	int fd;
 
 	fuzz_log("read %s at %ld", path, offset);
+	fuzz_count(calls);
 	fd = open(path, O_RDONLY);
 	if (pread(fd, text, offset ? 8 : sizeof(text), offset) < 0)
 		fuzz_log("  %m");
@@ -82,6 +83,8 @@ static void write_file(void)
 		strcpy(text, FUZZ_PICK(words));
 
 	fuzz_log("write %zu bytes to %s", strlen(text), path ?: "nothing");
+	if (path)
+		fuzz_count(calls);
 	if (path && !sysfs_write(text, "%s", path))
 		fuzz_count(files_written);
 }
@@ -184,6 +187,12 @@ static void replug_cpu(void)
 	sysfs_write("1", "/sys/devices/system/cpu/cpu%d/online", FUZZ_REPLUGGED_CPU);
 }
 
+void fuzz_load(void)
+{
+	pmuext_load("pinned_guest_pebs=1");
+	fuzz_count(loads);
+}
+
 /* The other worker goes on opening events, so this is mostly refused. */
 static void reload_module(void)
 {
@@ -196,8 +205,7 @@ static void reload_module(void)
 		return;
 
 	fuzz_count(unloads);
-	pmuext_load("");
-	fuzz_count(loads);
+	fuzz_load();
 }
 
 const struct fuzz_call fuzz_system_calls[] = {

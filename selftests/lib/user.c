@@ -5,9 +5,6 @@
 #include "sysfs.h"
 #include "user.h"
 
-#define NOBODY		65534
-#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
-
 static char old_paranoid[8];
 
 /* An effective user other than root has no capability. */

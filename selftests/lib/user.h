@@ -3,6 +3,9 @@
 #ifndef SELFTESTS_USER_H
 #define SELFTESTS_USER_H
 
+#define NOBODY		65534
+#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+
 /* Meanwhile perf_event_paranoid has this value. */
 void user_drop_privilege_at(int paranoid);
 void user_regain_privilege(void);

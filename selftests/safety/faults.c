@@ -20,6 +20,8 @@
 #include "cpu.h"
 #include "kallsyms.h"
 #include "leaks.h"
+#include "loop.h"
+#include "machine.h"
 #include "our_events.h"
 #include "pinned.h"
 #include "pt_config.h"
@@ -54,6 +56,7 @@
 
 static int countdown;
 static char status[256];
+static bool has_traced, failing_allocations;
 
 static void set_filter(const char *name, uint64_t value)
 {
@@ -156,6 +159,8 @@ static bool map_aux(int fd)
 	void *aux;
 
 	page = mmap(NULL, 2 * PT_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED)
+		return false;
 	page->aux_offset = 2 * PT_PAGE;
 	page->aux_size = 16 * PT_PAGE;
 	aux = mmap(NULL, 16 * PT_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 2 * PT_PAGE);
@@ -183,6 +188,7 @@ static bool use_event(const void *what)
 	event.attr.inherit = 1;
 	if (is_trace)
 		event.attr.config1 = PT_LOSSLESS;
+	has_traced |= is_trace;
 	fd = our_event_try_open(&event);
 	worked = fd >= 0 && (!is_trace || map_aux(fd)) && bequeath();
 	close(fd);
@@ -206,6 +212,32 @@ static bool use_permission(const void *vcpu)
 	return !pinned_deny(getpid()) && known;
 }
 
+/* This one is made in an interrupt.  If it were not failed, we would wait for our own reading. */
+static void fail_waits(void)
+{
+	struct perf_event_attr attr = pt_attr(pt_our_pmu());
+	struct pt_trace trace;
+
+	attr.config1 = PT_LOSSLESS;
+	pt_trace_open(&trace, &attr, 16 * PT_PAGE, PT_STREAM);
+	set_filter("ignore-gfp-wait", 1);
+	if (sysfs_write("-1", DEBUGFS "/failslab/times") ||
+	    sysfs_write("100", DEBUGFS "/failslab/probability"))
+		ktap_bail("cannot fail every atomic allocation");
+
+	pt_trace_enable(&trace);
+	machine_set("pt.padding", 0, 200);
+	loop_run(20000);
+	machine_set("pt.padding", 0, 0);
+	pt_trace_finish(&trace);
+	sysfs_write("0", DEBUGFS "/failslab/probability");
+	set_filter("ignore-gfp-wait", 0);
+
+	ktap_result(trace.truncated, "with no memory for a wait, a lossless trace flags its loss");
+	pt_trace_close(&trace);
+	pt_trace_free(&trace);
+}
+
 static void sweep_opens(void)
 {
 	unsigned int refused = 0;
@@ -217,6 +249,8 @@ static void sweep_opens(void)
 		refused += sweep("the flight recorder", use_switch, RECORDER);
 	if (__builtin_cpu_is("intel"))
 		refused += sweep("the tracepoint", use_switch, TRACEPOINT);
+	if (has_traced && failing_allocations)
+		fail_waits();
 	ktap_result(refused && pmuext_unloads_soon(), "the module unloads after %u refusals", refused);
 }
 
@@ -316,12 +350,14 @@ static void check_pages(void)
 	if (sysfs_read(taken, sizeof(taken), PAGES "/taken") ||
 	    sysfs_read(held, sizeof(held), PAGES "/held"))
 		ktap_bail("needs pages.ko");
-	ktap_result(!atoi(held), "%s of the module's %s allocations of pages remain", held, taken);
+	ktap_result(!atoi(held) && (atoi(taken) || !has_traced),
+		    "%s of the module's %s allocations of pages remain", held, taken);
 }
 
 static void run_sweep(const char *name, const char *countdown_path)
 {
 	ktap_diag("%s, through %s", name, countdown_path);
+	failing_allocations = !strcmp(countdown_path, FAIL_NTH);
 	countdown = open(countdown_path, O_RDWR);
 	if (countdown < 0)
 		ktap_bail("%s: %m", countdown_path);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * fuzz [-v] [-g] SEED CALLS: root and another user make that many random calls between
- * them, side by side.  The judge is the kernel's log, and that the module then unloads.
+ * fuzz [-v] [-g] SEED CALLS: root and another user make at least that many random calls on
+ * events, buffers and our files, side by side, while they fork, signal and replug around
+ * them.  The judge is the kernel's log, and that the module then unloads.
  *
  *	-v	print each call before it is made
  *	-g	root also runs a guest, which needs a CPU on which KVM offers PEBS
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,13 +22,14 @@
 #include "machine.h"
 #include "module.h"
 #include "sysfs.h"
+#include "user.h"
 
-#define NOBODY		65534
-#define ROUND_CALLS	2000
+#define MAX_ROUND_DRAWS	2000
 /* Enough for even the rarest call to get through. */
 #define LONG_RUN	20000
-#define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
+#define RELOAD_ROUNDS	10
 
+static const char *const paranoid_levels[] = { "2", "-1", "1", "0" };
 static const struct fuzz_call *lists[] = { fuzz_event_calls, fuzz_system_calls, NULL, NULL };
 
 /* Returns the call at that point of the weights; past them all, leaves what is left. */
@@ -44,7 +47,7 @@ static const struct fuzz_call *call_at(unsigned int *point)
 	return NULL;
 }
 
-static pid_t start_worker(uid_t user, int cpu, uint64_t first_seed, unsigned int calls)
+static pid_t start_worker(uid_t user, int cpu, uint64_t first_seed, unsigned int draws)
 {
 	unsigned int total = -1;
 	pid_t worker = fork();
@@ -59,7 +62,7 @@ static pid_t start_worker(uid_t user, int cpu, uint64_t first_seed, unsigned int
 	call_at(&total);
 	total = ~total;
 
-	for (unsigned int i = 0; i < calls; i++) {
+	for (unsigned int i = 0; i < draws; i++) {
 		unsigned int point;
 
 		fuzz_seed(first_seed + i);
@@ -71,16 +74,15 @@ static pid_t start_worker(uid_t user, int cpu, uint64_t first_seed, unsigned int
 }
 
 /* The workers end with their events open, and swap CPUs for the next round. */
-static bool run_round(uint64_t seed, unsigned int round, unsigned int calls)
+static bool run_round(uint64_t seed, unsigned int round, unsigned int draws)
 {
-	static const char *const levels[] = { "2", "-1", "1", "0" };
-	uint64_t first_seed = (seed << 32) + round * ROUND_CALLS;
+	uint64_t first_seed = (seed << 32) + round * MAX_ROUND_DRAWS;
 	bool ok = true;
 	int status;
 
-	sysfs_write(levels[round % FUZZ_COUNT(levels)], PARANOID);
-	start_worker(0, round % 2, first_seed, calls / 2);
-	start_worker(NOBODY, !(round % 2), first_seed + calls / 2, calls - calls / 2);
+	sysfs_write(paranoid_levels[round % FUZZ_COUNT(paranoid_levels)], PARANOID);
+	start_worker(0, round % 2, first_seed, draws / 2);
+	start_worker(NOBODY, !(round % 2), first_seed + draws / 2, draws - draws / 2);
 	while (wait(&status) > 0) {
 		if (status)
 			ktap_diag("a worker of round %u ended with status %#x", round, status);
@@ -96,10 +98,26 @@ static bool unload(void)
 	return pmuext_unloads_soon();
 }
 
-static void load(void)
+/* On Skylake, KVM has to hear the module's offer once. */
+static void load_first(void)
 {
-	pmuext_load("");
-	fuzz_count(loads);
+	char status[256];
+
+	fuzz_load();
+	sysfs_read(status, sizeof(status), PMUEXT_SYSFS "/pebs_guest/status");
+	if (strstr(status, "reload kvm_intel")) {
+		module_remove("kvm_intel");
+		module_require("kvm_intel");
+	}
+}
+
+/* Among the calls, the other worker's events mostly prevent this. */
+static void reload(void)
+{
+	if (!unload())
+		ktap_bail("the module is held after %lu calls", fuzz_tally->calls);
+	fuzz_load();
+	ktap_diag("reloaded after %lu calls", fuzz_tally->calls);
 }
 
 static void judge_tally(unsigned int calls)
@@ -124,7 +142,7 @@ static void judge_tally(unsigned int calls)
 
 int main(int argc, char **argv)
 {
-	unsigned int calls, round = 0;
+	unsigned int calls, draws, round;
 	bool workers_ended = true;
 	uint64_t seed;
 	int option;
@@ -143,22 +161,19 @@ int main(int argc, char **argv)
 
 	fuzz_tally = mmap(NULL, sizeof(*fuzz_tally), PROT_READ | PROT_WRITE,
 			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	load();
+	load_first();
 	fuzz_find_pmus();
 	fuzz_find_files();
 
-	for (unsigned int done = 0; done < calls; done += ROUND_CALLS) {
-		/* Among the calls, the other worker's events mostly prevent this. */
-		if (done && done % LONG_RUN == 0) {
-			if (!unload())
-				ktap_bail("the module is held after %u calls", done);
-			load();
-			ktap_diag("%u calls", done);
-		}
-		workers_ended &= run_round(seed, round++,
-					   calls - done < ROUND_CALLS ? calls - done : ROUND_CALLS);
+	/* Even a short run meets every level, and a reload. */
+	draws = MIN(calls / FUZZ_COUNT(paranoid_levels) + 1, MAX_ROUND_DRAWS);
+	for (round = 0; workers_ended && fuzz_tally->calls < calls; round++) {
+		if (round % RELOAD_ROUNDS == 2)
+			reload();
+		workers_ended = run_round(seed, round, draws);
 	}
-	ktap_result(workers_ended, "%u calls from seed %lu", calls, seed);
+	ktap_result(workers_ended, "%lu calls in %u rounds, from seed %lu", fuzz_tally->calls, round,
+		    seed);
 	judge_tally(calls);
 	ktap_result(unload(), "the module unloads");
 	leaks_check();

@@ -36,6 +36,9 @@ ktap_match "with no bug, the run passes" '^status 0$' "$(load_with none)"
 check_caught use_after_free 'KASAN: slab-use-after-free in planted_init'
 check_caught lock_inversion 'possible circular locking dependency'
 check_caught sleep_in_atomic 'sleeping function called from invalid context'
+ktap_match "a leak is found" '^not ok .*kmemleak' \
+	"$(../machine/run -n -k debug -d safety -i "$scratch/planted.ko" -- \
+		sh -c 'insmod /pmuext/in/planted.ko bug=leak && ./leak_scan' 2>&1)"
 ktap_check "when ftrace has shut down, the module stays rather than leave its hooks" \
 	../machine/run -n -k debug -d safety -i "$scratch/planted.ko" -- ./dead_ftrace.sh unload
 

@@ -16,12 +16,12 @@
 
 /* Caches and pools fill in these. */
 #define WARM_UP_ROUNDS	3
-/* Slabs come and go by whole pages, on the stock kernel too. */
+/* Slabs come and go by whole pages, on the stock kernel too.  Less is for kmemleak to find. */
 #define NOISE_KB	256
 
 struct registers {
 	struct pt_registers pt;
-	uint64_t debugctl[PT_NR_CPUS], counters[PT_NR_CPUS], iommu_counters;
+	uint64_t debugctl[PT_NR_CPUS], counters[PT_NR_CPUS], ds_area[PT_NR_CPUS], iommu_counters;
 };
 
 static struct registers read_registers(void)
@@ -31,6 +31,7 @@ static struct registers read_registers(void)
 	for (int cpu = 0; cpu < PT_NR_CPUS; cpu++) {
 		now.debugctl[cpu] = machine_get("pmu.debugctl", cpu);
 		now.counters[cpu] = machine_get("pmu.enabled", cpu);
+		now.ds_area[cpu] = machine_get("pebs.ds_area", cpu);
 	}
 	for (int n = 0; n < iommu_count(); n++)
 		now.iommu_counters += iommu_get(n, "iommu.running");
@@ -78,5 +79,6 @@ int main(int argc, char **argv)
 	if (!ktap_result(restored == rounds, "%d leave the registers as they were", restored))
 		pt_registers_unchanged(&before.pt);
 	ktap_result(kb <= NOISE_KB, "the kernel's memory has grown by %ld KiB", kb);
+	leaks_check();
 	ktap_finish();
 }

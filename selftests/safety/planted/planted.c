@@ -20,6 +20,15 @@ static void use_after_free(void)
 	pr_info("planted: %d\n", READ_ONCE(*stale));
 }
 
+/* More than one, since a stale stack slot can keep any single one alive. */
+static void leak(void)
+{
+	int i;
+
+	for (i = 0; i < 8; i++)
+		barrier_data(kzalloc(64, GFP_KERNEL));
+}
+
 static void lock_both(struct mutex *outer, struct mutex *inner)
 {
 	mutex_lock(outer);
@@ -55,6 +64,8 @@ static int __init planted_init(void)
 		return kill_ftrace();
 	if (!strcmp(bug, "use_after_free"))
 		use_after_free();
+	if (!strcmp(bug, "leak"))
+		leak();
 	if (!strcmp(bug, "sleep_in_atomic"))
 		sleep_in_atomic();
 
