@@ -21,7 +21,7 @@
 static __always_inline struct pt_regs *
 pmuext_hook_args(struct ftrace_regs *fregs)
 {
-#ifdef HAVE_ARCH_FTRACE_REGS
+#ifdef HAVE_OPAQUE_FTRACE_REGS
 	return &arch_ftrace_regs(fregs)->regs;
 #else
 	return &fregs->regs;
