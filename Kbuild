@@ -6,8 +6,8 @@ pmuext-y := pmu_core.o deferred.o numbered_events.o
 pmuext-y += compat/btf.o compat/hook.o compat/kvm_mmu.o compat/kvm_pmu.o compat/layout.o
 pmuext-y += compat/perf_aux.o compat/perf_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
-pmuext-y += pebs/dedicate.o pebs/entry.o pebs/exit.o pebs/kvm.o pebs/placement.o
-pmuext-y += pebs/plan.o pebs/revive.o pebs/stats.o
+pmuext-y += pebs/dedicate.o pebs/entry.o pebs/exit.o pebs/kvm.o pebs/mediated.o
+pmuext-y += pebs/placement.o pebs/plan.o pebs/revive.o pebs/stats.o
 pmuext-y += $(addprefix pebs/pinned/,ept.o fill.o guard.o hooks.o offer.o permit.o)
 pmuext-y += $(addprefix pebs/pinned/,pinned.o pmi.o step.o survey.o switch.o sysfs.o vm.o)
 pmuext-y += intel_pt.o
@@ -29,13 +29,19 @@ ccflags-y := -I$(src)/include -I$(src) -I$(obj)
 # Warnings are off, so a probe has to fail with a real error.
 probes := $(sort $(wildcard $(src)/compat/probes/*.c))
 
+# RESTRICTED_NAME is 1 if one of these is exported only to modules that the kernel names.
+restrictable := kvm_make_all_cpus_request kvm_mmu_page_fault kvm_pmu_cap task_work_add \
+	perf_get_x86_pmu_capability perf_guest_get_msrs
+list_restricted = awk 'index(" $(restrictable) ", " " $$2 " ") && $$5 ~ /^module:/ \
+	{ print "\043define RESTRICTED_" toupper($$2) " 1" }' $(objtree)/Module.symvers
+
 quiet_cmd_probe = PROBE   $@
       cmd_probe = for probe in $(probes); do				\
 	if $(CC) $(c_flags) -w -fsyntax-only $$probe 2>/dev/null; then	\
 		printf '\043define HAVE_%s\n'				\
 			$$(basename $$probe .c | tr a-z A-Z);		\
 	fi;								\
-done > $@; rm -f $(depfile)
+done > $@; $(list_restricted) >> $@; rm -f $(depfile)
 
 $(obj)/probes.h: $(probes) $(objtree)/include/generated/utsrelease.h FORCE
 	$(call if_changed,probe)

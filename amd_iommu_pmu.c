@@ -30,8 +30,8 @@ static int check_attr(struct perf_event *event)
 	if (event->attach_state & PERF_ATTACH_TASK || event->cpu < 0)
 		return amdvi_reject(-EINVAL,
 			"task: an IOMMU counts for the whole machine; use perf stat -a");
-	if (event->attr.config2 || pmuext_attr_config3(&event->attr))
-		return amdvi_reject(-EINVAL, "config2, config3: reserved; allowed: 0");
+	if (event->attr.config2 || pmuext_later_configs(&event->attr))
+		return amdvi_reject(-EINVAL, "config2 and later: reserved; allowed: 0");
 	return 0;
 }
 

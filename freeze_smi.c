@@ -65,8 +65,8 @@ static int check_attr(struct perf_event *event)
 	if (attr->config >= SMI_NR_EVENTS)
 		return smi_reject(-EINVAL, "event: unknown; allowed: 0-%d",
 				  SMI_NR_EVENTS - 1);
-	if (attr->config1 || attr->config2 || pmuext_attr_config3(attr))
-		return smi_reject(-EINVAL, "config1, config2, config3: reserved; allowed: 0");
+	if (attr->config1 || attr->config2 || pmuext_later_configs(attr))
+		return smi_reject(-EINVAL, "config1 and later: reserved; allowed: 0");
 
 	/* The perf tool sets the other exclusions unasked, so they are ignored. */
 	if (attr->exclude_user || attr->exclude_host || attr->exclude_idle)
@@ -136,6 +136,9 @@ static int take_hold(struct perf_event *event)
 		return smi_reject(err, "%s: cannot start (%pe)", name_of(event), hold);
 	if (err == -EBUSY)
 		return smi_reject(err, "%s: CPU %d has no free counter", name_of(event), cpu);
+	if (IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) && hold == ERR_PTR(-EOPNOTSUPP))
+		return smi_reject(err, "%s: a guest owns the counters, through the mediated vPMU",
+				  name_of(event));
 	return smi_reject(err, "%s: the core PMU refuses a counter on CPU %d (%pe)",
 			  name_of(event), cpu, hold);
 }
@@ -236,7 +239,7 @@ static void smm_event_start(struct perf_event *event, int flags)
 
 static void smm_event_stop(struct perf_event *event, int flags)
 {
-	if (event->hw.state & PERF_HES_STOPPED)
+	if (event->hw.state & PERF_HES_STOPPED || pmuext_stop_is_throttle(flags))
 		return;
 
 	if (is_metered(event))

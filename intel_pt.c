@@ -3,7 +3,6 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
-#include <asm/intel_pt.h>
 
 #include "compat/perf_aux.h"
 #include "compat/pmu_bus.h"
@@ -180,8 +179,7 @@ static int builtin_type(const struct pmu *ours)
 
 static int register_pmu(struct pmuext_feature *feature, struct pmu *pmu)
 {
-	/* The built-in driver has read CPUID only if it went on to register. */
-	bool name_taken = intel_pt_validate_hw_cap(PT_CAP_topa_output);
+	bool name_taken = pmuext_name_is_taken(STANDARD_NAME);
 
 	if (!pt_cpus_cap(PT_CAP_TOPA_OUTPUT))
 		return pmuext_unsupported(feature, "this CPU has no ToPA output");

@@ -14,6 +14,7 @@
 #include "pebs/entry.h"
 #include "pebs/exit.h"
 #include "pebs/kvm.h"
+#include "pebs/mediated.h"
 #include "pebs/pinned/pinned.h"
 #include "pebs/stats.h"
 #include "perf_context.h"
@@ -128,7 +129,7 @@ static int pebs_guest_event_init(struct perf_event *event)
 	if (is_sampling_event(event) || has_branch_stack(event))
 		return -EOPNOTSUPP;
 	if (!pebs_stats_has_event(attr->config) || attr->config1 || attr->config2 ||
-	    pmuext_attr_config3(attr))
+	    pmuext_later_configs(attr))
 		return -EINVAL;
 
 	/*
@@ -168,6 +169,9 @@ static void pebs_guest_read(struct perf_event *event)
 
 static void pebs_guest_start(struct perf_event *event, int flags)
 {
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		return;
+
 	local64_set(&event->hw.prev_count, pebs_stats_read(event->attr.config));
 	barrier();
 	event->hw.state = 0;
@@ -175,6 +179,9 @@ static void pebs_guest_start(struct perf_event *event, int flags)
 
 static void pebs_guest_stop(struct perf_event *event, int flags)
 {
+	if (pmuext_stop_is_throttle(flags))
+		return;
+
 	pebs_guest_read(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
@@ -185,6 +192,11 @@ static int pebs_guest_add(struct perf_event *event, int flags)
 	if (flags & PERF_EF_START)
 		pebs_guest_start(event, flags);
 	return 0;
+}
+
+static void pebs_guest_del(struct perf_event *event, int flags)
+{
+	pebs_guest_stop(event, PERF_EF_UPDATE);
 }
 
 /*
@@ -198,7 +210,7 @@ static struct pmu pebs_guest_pmu = {
 	.attr_groups = pmu_groups,
 	.event_init = pebs_guest_event_init,
 	.add = pebs_guest_add,
-	.del = pebs_guest_stop,
+	.del = pebs_guest_del,
 	.start = pebs_guest_start,
 	.stop = pebs_guest_stop,
 	.read = pebs_guest_read,
@@ -259,7 +271,11 @@ static int check_cpu(struct pmuext_feature *feature)
 		return pmuext_unsupported(feature,
 			"KVM gives guests no PMU on a hybrid CPU");
 
-	perf_get_x86_pmu_capability(&pmu);
+	if (x86_perf_has_arch_pebs())
+		return pmuext_unsupported(feature,
+			"this CPU has architectural PEBS, which KVM gives to no guest");
+
+	x86_perf_capability(&pmu);
 	if (!boot_cpu_has(X86_FEATURE_PEBS) || !pmu.version)
 		return pmuext_unsupported(feature, "this CPU has no PEBS");
 
@@ -309,16 +325,22 @@ static int pebs_guest_feature_start(struct pmuext_feature *feature)
 	if (err)
 		goto stop_dedicate;
 
+	err = pebs_mediated_start(feature);
+	if (err)
+		goto stop_pinned;
+
 	err = pmuext_try(feature, "register its PMU",
 			 perf_pmu_register(&pebs_guest_pmu, feature->name, -1));
 	if (err)
-		goto stop_pinned;
+		goto stop_mediated;
 
 	if (pinned_mode)
 		feature_groups[1] = &pinned_group;
 	pebs_dedicate_set(true);
 	return 0;
 
+stop_mediated:
+	pebs_mediated_stop();
 stop_pinned:
 	pinned_stop();
 stop_dedicate:
@@ -335,6 +357,7 @@ stop_kvm:
 static void pebs_guest_feature_stop(void)
 {
 	pmuext_unregister_pmu(&pebs_guest_pmu);
+	pebs_mediated_stop();
 	pinned_stop();
 	pebs_dedicate_stop();
 	pebs_exit_stop();

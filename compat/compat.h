@@ -6,6 +6,8 @@
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/sched.h>
+#include <linux/sysfs.h>
+#include <linux/workqueue.h>
 #include <uapi/linux/perf_event.h>
 
 #include "probes.h"
@@ -28,13 +30,25 @@ pmuext_hook_args(struct ftrace_regs *fregs)
 #endif
 }
 
-static inline u64 pmuext_attr_config3(const struct perf_event_attr *attr)
+/* The bits of config3 and of any word after it. */
+static inline u64 pmuext_later_configs(const struct perf_event_attr *attr)
 {
-#ifdef HAVE_ATTR_CONFIG3
+#if defined(HAVE_ATTR_CONFIG4)
+	return attr->config3 | attr->config4;
+#elif defined(HAVE_ATTR_CONFIG3)
 	return attr->config3;
 #else
 	return 0;
 #endif
+}
+
+/*
+ * Some kernels throttle a whole group for one member's samples, from an NMI too. Our
+ * events take no sample of their own, so they have nothing to stop, and must not.
+ */
+static __always_inline bool pmuext_stop_is_throttle(int flags)
+{
+	return !flags;
 }
 
 #ifdef HAVE_KVM_HOST_DEBUGCTL
@@ -46,6 +60,16 @@ static inline u64 pmuext_attr_config3(const struct perf_event_attr *attr)
 /* Where this is missing, such workers are kernel threads, and inherit nothing. */
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER	0
+#endif
+
+#ifndef HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq	system_unbound_wq
+#endif
+
+#ifdef HAVE_CONST_BIN_ATTRIBUTE
+#define PMUEXT_BIN_CONST	const
+#else
+#define PMUEXT_BIN_CONST
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP

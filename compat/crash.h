@@ -6,6 +6,10 @@
 #include <linux/base64.h>
 #include <linux/module.h>
 
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
+
 #include "probes.h"
 
 /* The functions beside panic() that begin a panic, for pmuext_hook.others. */

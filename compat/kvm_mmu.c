@@ -2,6 +2,7 @@
 /* The check of kvm_mmu.h, and of the public layouts beside it, against the running KVM. */
 #include <linux/module.h>
 
+#include "compat/exports.h"
 #include "compat/kvm_mmu.h"
 #include "layout.h"
 
@@ -115,18 +116,19 @@ int kvm_mmu_attach(struct pmuext_feature *feature)
 	if (err)
 		return err;
 
-	return pmuext_check_function(feature, "kvm_mmu_page_fault", "piivi");
+	return pmuext_check_function(feature, "kvm_mmu_page_fault", "piivi") ?:
+	       pmuext_check_function(feature, "kvm_make_all_cpus_request", "pi");
 }
 
 int kvm_mmu_get(void)
 {
-	kvm_mmu_calls.page_fault = symbol_get(kvm_mmu_page_fault);
+	kvm_mmu_calls.page_fault = pmuext_get_kvm_symbol("kvm_mmu_page_fault");
 	if (!kvm_mmu_calls.page_fault)
 		return -ENODEV;
 
-	kvm_mmu_calls.request_all = symbol_get(kvm_make_all_cpus_request);
+	kvm_mmu_calls.request_all = pmuext_get_kvm_symbol("kvm_make_all_cpus_request");
 	if (!kvm_mmu_calls.request_all) {
-		symbol_put(kvm_mmu_page_fault);
+		__symbol_put("kvm_mmu_page_fault");
 		return -ENODEV;
 	}
 	return 0;
@@ -134,6 +136,6 @@ int kvm_mmu_get(void)
 
 void kvm_mmu_put(void)
 {
-	symbol_put(kvm_make_all_cpus_request);
-	symbol_put(kvm_mmu_page_fault);
+	__symbol_put("kvm_make_all_cpus_request");
+	__symbol_put("kvm_mmu_page_fault");
 }

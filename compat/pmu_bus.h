@@ -3,6 +3,7 @@
 #ifndef PMUEXT_PMU_BUS_H
 #define PMUEXT_PMU_BUS_H
 
+#include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/perf_event.h>
 
@@ -14,6 +15,15 @@ static inline struct pmu *pmuext_builtin_pmu(const struct pmu *ours, const char 
 
 	put_device(dev);
 	return pmu;
+}
+
+/* For when none of ours is registered yet. This looks among all devices, not only PMUs. */
+static inline bool pmuext_name_is_taken(const char *name)
+{
+	struct kobject *found = kset_find_obj(get_cpu_device(0)->kobj.kset, name);
+
+	kobject_put(found);
+	return found;
 }
 
 #endif /* PMUEXT_PMU_BUS_H */

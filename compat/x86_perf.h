@@ -23,11 +23,11 @@ struct x86_constraint {
 
 /*
  * The start of struct cpu_hw_events: what is on this CPU's counters. Read it
- * with IRQs off. An NMI can then only stop an event, which clears its slot in
- * events[] and its bit in pebs_enabled.
+ * with IRQs off. An NMI can then only stop an event, which clears its bit in
+ * pebs_enabled and, in older kernels, its slot in events[].
  */
 struct x86_cpu_events {
-	/* By counter, and only while it runs. */
+	/* By counter. */
 	struct perf_event *events[X86_PMC_IDX_MAX];
 	u8 unused_1[20];
 	int n_events;
@@ -48,6 +48,12 @@ int x86_perf_attach(struct pmuext_feature *feature);
 
 /* Likewise, for the rest, and that perf_guest_get_msrs() gives an array with room to spare. */
 int x86_perf_attach_guest(struct pmuext_feature *feature);
+
+/* What the kernel tells KVM of the PMU: the version, general counters and pebs_ept at least. */
+void x86_perf_capability(struct x86_pmu_capability *pmu);
+
+/* Whether the CPU writes PEBS records without a DS area, which KVM offers to no guest. */
+bool x86_perf_has_arch_pebs(void);
 
 extern u32 x86_perf_host_only_offset;
 

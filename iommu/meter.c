@@ -10,6 +10,7 @@
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 
+#include "compat/compat.h"
 #include "meter.h"
 #include "perf_context.h"
 
@@ -273,7 +274,7 @@ static void keep_module_for_strays(struct amdvi_unit *unit)
 
 static void poll_later(struct amdvi_unit *unit)
 {
-	queue_delayed_work(system_unbound_wq, &unit->poll, POLL_JIFFIES);
+	queue_delayed_work(system_dfl_wq, &unit->poll, POLL_JIFFIES);
 }
 
 static void poll(struct work_struct *work)

@@ -17,16 +17,19 @@ static enum cpuhp_state hotplug_state;
 static unsigned int fitness(const struct amdvi_unit *unit, unsigned int cpu)
 {
 	bool local = cpu_to_node(cpu) == dev_to_node(&unit->hardware.pci->dev);
-	bool ordinary = housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN) &&
-			housekeeping_test_cpu(cpu, HK_TYPE_TIMER);
+	bool ordinary;
 
+	rcu_read_lock();
+	ordinary = housekeeping_test_cpu(cpu, HK_TYPE_DOMAIN) &&
+		   housekeeping_test_cpu(cpu, HK_TYPE_TIMER);
+	rcu_read_unlock();
 	return 1 + local + 2 * ordinary;
 }
 
 /* IOMMUs are dealt out among the fittest, so that no CPU has to serve them all. */
 static unsigned int choose(const struct amdvi_unit *unit, unsigned int leaving)
 {
-	unsigned int cpu, best = 0, candidates = 0, turn;
+	unsigned int cpu, best = 0, candidates = 0, first = 0, turn;
 
 	for_each_online_cpu(cpu) {
 		unsigned int fit = cpu == leaving ? 0 : fitness(unit, cpu);
@@ -34,6 +37,7 @@ static unsigned int choose(const struct amdvi_unit *unit, unsigned int leaving)
 		if (fit > best) {
 			best = fit;
 			candidates = 0;
+			first = cpu;
 		}
 		candidates += fit == best;
 	}
@@ -41,9 +45,10 @@ static unsigned int choose(const struct amdvi_unit *unit, unsigned int leaving)
 	turn = unit->number % candidates;
 	for_each_online_cpu(cpu) {
 		if (cpu != leaving && fitness(unit, cpu) == best && !turn--)
-			break;
+			return cpu;
 	}
-	return cpu;
+	/* A cpuset has isolated some of them meanwhile. */
+	return first;
 }
 
 static int cpu_arrives(unsigned int cpu)

@@ -2,6 +2,7 @@
 /* The files of an IOMMU's PMUs. Formats and event names follow the built-in PMU. */
 #include <linux/pci.h>
 
+#include "compat/compat.h"
 #include "ivrs.h"
 #include "sysfs.h"
 #include "unit.h"
@@ -137,7 +138,7 @@ static size_t format_device(const struct amdvi_unit *unit, struct pci_dev *pci, 
 
 /* Binary, because one IOMMU can serve more virtual functions than fit a page. */
 static ssize_t devices_read(struct file *file, struct kobject *kobj,
-			    struct bin_attribute *attr, char *buf, loff_t offset,
+			    PMUEXT_BIN_CONST struct bin_attribute *attr, char *buf, loff_t offset,
 			    size_t size)
 {
 	const struct amdvi_unit *unit = unit_of(kobj_to_dev(kobj));
@@ -166,7 +167,7 @@ static struct attribute *unit_attrs[] = {
 	NULL
 };
 
-static struct bin_attribute *unit_bin_attrs[] = {
+static PMUEXT_BIN_CONST struct bin_attribute *unit_bin_attrs[] = {
 	&bin_attr_devices,
 	NULL
 };

@@ -77,7 +77,7 @@ static int pebs_counter(const struct x86_cpu_events *cpuc,
 	int counter = event ? event->hw.idx : -1;
 
 	if (counter < 0 || cpuc->events[counter] != event ||
-	    !event->attr.precise_ip)
+	    event->hw.state & PERF_HES_STOPPED || !event->attr.precise_ip)
 		return -1;
 	return counter;
 }

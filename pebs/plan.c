@@ -14,7 +14,7 @@ void pebs_plan_init(void)
 {
 	struct x86_pmu_capability pmu;
 
-	perf_get_x86_pmu_capability(&pmu);
+	x86_perf_capability(&pmu);
 	parking = pinned_mode ? pinned_parking() : BIT_ULL(pmu.num_counters_gp) - 1;
 }
 

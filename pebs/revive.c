@@ -12,6 +12,7 @@
 #include <linux/sched/signal.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "kvm.h"
 #include "perf_context.h"
 #include "revive.h"
@@ -107,7 +108,7 @@ static void suspect(struct task_struct *thread)
 		suspects.everyone = true;
 	raw_spin_unlock_irqrestore(&suspects_lock, irqs);
 
-	queue_delayed_work(system_unbound_wq, &retry, msecs_to_jiffies(RETRY_MS));
+	queue_delayed_work(system_dfl_wq, &retry, msecs_to_jiffies(RETRY_MS));
 }
 
 static bool has_guest_pebs(struct task_struct *thread)

@@ -12,8 +12,8 @@
 #include <linux/percpu.h>
 #include <linux/smp.h>
 #include <linux/spinlock.h>
-#include <asm/msr.h>
 
+#include "compat/cpu.h"
 #include "cpus.h"
 #include "flight_ring.h"
 #include "guard.h"
@@ -231,7 +231,7 @@ static void wait_for_pmi(void)
 	u64 status;
 
 	for (waited = 0; waited < PMI_WAIT_US; waited += 10) {
-		if (rdmsrl_safe(MSR_CORE_PERF_GLOBAL_STATUS, &status) ||
+		if (rdmsrq_safe(MSR_CORE_PERF_GLOBAL_STATUS, &status) ||
 		    !(status & GLOBAL_STATUS_TRACE_TOPAPMI))
 			return;
 		udelay(10);

@@ -256,7 +256,7 @@ static void notrace on_printk(unsigned long ip, unsigned long parent_ip,
 	const char *format = (const char *)pmuext_hook_args(fregs)->di;
 	unsigned long flags;
 
-	if (!format || strcmp(format, CUT_HERE))
+	if (!format || (strcmp(format, CUT_HERE) && strcmp(format, KERN_INFO CUT_HERE)))
 		return;
 
 	local_irq_save(flags);

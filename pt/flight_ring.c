@@ -9,9 +9,9 @@
 #include <linux/io.h>
 #include <linux/mm.h>
 #include <linux/percpu.h>
-#include <asm/msr.h>
 
 #include "claim.h"
+#include "compat/cpu.h"
 #include "flight_ring.h"
 #include "probe.h"
 #include "topa.h"
@@ -52,24 +52,24 @@ static const struct pt_claim *active_claim;
 /* As in trace.c, a hypervisor other than KVM can make a write to RTIT_CTL fault. */
 static void run(struct pt_ring *ring, u64 ctl)
 {
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_BASE, virt_to_phys(ring->table));
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_MASK, (u64)ring->offset << 32 | 0x7f);
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_BASE, virt_to_phys(ring->table));
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_MASK, (u64)ring->offset << 32 | 0x7f);
 
 	/* A byte count of zero makes the hardware begin with a sync point. */
-	wrmsrl(MSR_IA32_RTIT_STATUS, 0);
-	WRITE_ONCE(ring->running, !wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl | RTIT_CTL_TRACEEN));
+	wrmsrq(MSR_IA32_RTIT_STATUS, 0);
+	WRITE_ONCE(ring->running, !wrmsrq_safe(MSR_IA32_RTIT_CTL, ctl | RTIT_CTL_TRACEEN));
 }
 
 static void rest(struct pt_ring *ring)
 {
 	u64 mask;
 
-	wrmsrl_safe(MSR_IA32_RTIT_CTL, 0);
+	wrmsrq_safe(MSR_IA32_RTIT_CTL, 0);
 	WRITE_ONCE(ring->running, false);
 
 	/* Packets are weakly ordered stores, which have to land before they are read. */
 	mb();
-	rdmsrl(MSR_IA32_RTIT_OUTPUT_MASK, mask);
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_MASK, mask);
 	ring->offset = (mask >> 32) % PT_RING_SIZE;
 }
 
@@ -127,7 +127,7 @@ void pt_ring_halt(void)
 
 	/* What we interrupted will not go on, and may just have set TraceEn. */
 	if (ring->busy && READ_ONCE(active_claim) && !(ring->blocks & PT_BLOCK_DETACHED))
-		wrmsrl_safe(MSR_IA32_RTIT_CTL, 0);
+		wrmsrq_safe(MSR_IA32_RTIT_CTL, 0);
 	pt_ring_block(PT_BLOCK_HALTED);
 }
 

@@ -28,6 +28,8 @@ static struct perf_event *create_guard(int type, int cpu)
 		.type = type,
 		.size = sizeof(attr),
 		.disabled = 1,
+		/* Or it and the guests of a mediated vPMU would shut each other out. */
+		.exclude_guest = type == PERF_TYPE_HARDWARE,
 	};
 	const struct cred *caller_cred = override_creds(guard_cred);
 	struct perf_event *guard;

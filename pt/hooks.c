@@ -47,12 +47,15 @@ static void unblock_this_cpu(enum pt_block block)
 	pt_ring_unblock(block);
 }
 
-/* On the CPU, before VMXON and after VMXOFF. */
+/* On the CPU, before VMXON and after VMXOFF; in some kernels, also on the way down. */
 static void notrace on_vmx(unsigned long ip, unsigned long parent_ip,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	int on = pmuext_hook_args(fregs)->di;
 	unsigned long flags;
+
+	if (in_nmi() || oops_in_progress)
+		return;
 
 	local_irq_save(flags);
 	if (!on)

@@ -2,10 +2,10 @@
 /* Questions to this CPU's hardware, which CPUID alone does not answer. */
 #include <linux/gfp.h>
 #include <linux/io.h>
-#include <asm/msr.h>
 #include <asm/processor.h>
 #include <asm/tlbflush.h>
 
+#include "compat/cpu.h"
 #include "probe.h"
 #include "topa.h"
 
@@ -53,12 +53,12 @@ bool pt_traces_under_vmx(void)
 {
 	u64 misc;
 
-	return !rdmsrl_safe(MSR_IA32_VMX_MISC, &misc) && misc & VMX_MISC_TRACING;
+	return !rdmsrq_safe(MSR_IA32_VMX_MISC, &misc) && misc & VMX_MISC_TRACING;
 }
 
 bool pt_vmx_forbids_tracing(void)
 {
-	return cr4_read_shadow() & X86_CR4_VMXE && !pt_traces_under_vmx();
+	return __read_cr4() & X86_CR4_VMXE && !pt_traces_under_vmx();
 }
 
 /* It keeps as many of @nr_ranges as have registers. */
@@ -67,16 +67,16 @@ int pt_registers_save(struct pt_registers *registers, unsigned int nr_ranges)
 	struct pt_range *ranges = registers->ranges;
 	unsigned int i;
 
-	if (rdmsrl_safe(MSR_IA32_RTIT_CTL, &registers->ctl) ||
-	    rdmsrl_safe(MSR_IA32_RTIT_STATUS, &registers->status) ||
-	    rdmsrl_safe(MSR_IA32_RTIT_OUTPUT_BASE, &registers->output_base) ||
-	    rdmsrl_safe(MSR_IA32_RTIT_OUTPUT_MASK, &registers->output_mask))
+	if (rdmsrq_safe(MSR_IA32_RTIT_CTL, &registers->ctl) ||
+	    rdmsrq_safe(MSR_IA32_RTIT_STATUS, &registers->status) ||
+	    rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_BASE, &registers->output_base) ||
+	    rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &registers->output_mask))
 		return -EOPNOTSUPP;
 
-	registers->has_cr3_match = !rdmsrl_safe(MSR_IA32_RTIT_CR3_MATCH, &registers->cr3_match);
+	registers->has_cr3_match = !rdmsrq_safe(MSR_IA32_RTIT_CR3_MATCH, &registers->cr3_match);
 	for (i = 0; i < nr_ranges; i++) {
-		if (rdmsrl_safe(PT_MSR_RANGE_FIRST(i), &ranges[i].first) ||
-		    rdmsrl_safe(PT_MSR_RANGE_LAST(i), &ranges[i].last))
+		if (rdmsrq_safe(PT_MSR_RANGE_FIRST(i), &ranges[i].first) ||
+		    rdmsrq_safe(PT_MSR_RANGE_LAST(i), &ranges[i].last))
 			break;
 	}
 	registers->nr_ranges = i;
@@ -89,16 +89,16 @@ void pt_registers_restore(const struct pt_registers *registers)
 
 	/* Without TraceEn its other bits do nothing, and no driver caches them. */
 	if (!pt_vmx_forbids_tracing())
-		wrmsrl_safe(MSR_IA32_RTIT_CTL, registers->ctl);
+		wrmsrq_safe(MSR_IA32_RTIT_CTL, registers->ctl);
 
-	wrmsrl(MSR_IA32_RTIT_STATUS, registers->status);
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_BASE, registers->output_base);
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_MASK, registers->output_mask);
+	wrmsrq(MSR_IA32_RTIT_STATUS, registers->status);
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_BASE, registers->output_base);
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_MASK, registers->output_mask);
 	if (registers->has_cr3_match)
-		wrmsrl(MSR_IA32_RTIT_CR3_MATCH, registers->cr3_match);
+		wrmsrq(MSR_IA32_RTIT_CR3_MATCH, registers->cr3_match);
 	for (i = 0; i < registers->nr_ranges; i++) {
-		wrmsrl(PT_MSR_RANGE_FIRST(i), registers->ranges[i].first);
-		wrmsrl(PT_MSR_RANGE_LAST(i), registers->ranges[i].last);
+		wrmsrq(PT_MSR_RANGE_FIRST(i), registers->ranges[i].first);
+		wrmsrq(PT_MSR_RANGE_LAST(i), registers->ranges[i].last);
 	}
 }
 
@@ -115,9 +115,9 @@ static int begin_trials(struct pt_registers *saved)
 	if (err)
 		return err;
 
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_BASE, virt_to_phys(scratch_table));
-	wrmsrl(MSR_IA32_RTIT_OUTPUT_MASK, 0x7f);
-	wrmsrl(MSR_IA32_RTIT_STATUS, RTIT_STATUS_STOPPED);
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_BASE, virt_to_phys(scratch_table));
+	wrmsrq(MSR_IA32_RTIT_OUTPUT_MASK, 0x7f);
+	wrmsrq(MSR_IA32_RTIT_STATUS, RTIT_STATUS_STOPPED);
 	return 0;
 }
 
@@ -126,12 +126,12 @@ static bool accepts(u64 ctl)
 {
 	u64 held;
 
-	if (wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl))
+	if (wrmsrq_safe(MSR_IA32_RTIT_CTL, ctl))
 		return false;
 
-	rdmsrl(MSR_IA32_RTIT_CTL, held);
+	rdmsrq(MSR_IA32_RTIT_CTL, held);
 	if (held & RTIT_CTL_TRACEEN)
-		wrmsrl(MSR_IA32_RTIT_CTL, held & ~RTIT_CTL_TRACEEN);
+		wrmsrq(MSR_IA32_RTIT_CTL, held & ~RTIT_CTL_TRACEEN);
 	return held == ctl;
 }
 

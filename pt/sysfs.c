@@ -4,9 +4,9 @@
 #include <linux/device.h>
 #include <linux/perf_event.h>
 #include <linux/stringify.h>
-#include <asm/msr.h>
 #include <asm/processor.h>
 
+#include "compat/cpu.h"
 #include "config.h"
 #include "cpus.h"
 #include "sysfs.h"
@@ -40,7 +40,7 @@ static ssize_t max_nonturbo_ratio_show(struct device *dev,
 {
 	u64 info;
 
-	if (rdmsrl_safe(MSR_PLATFORM_INFO, &info))
+	if (rdmsrq_safe(MSR_PLATFORM_INFO, &info))
 		info = 0;
 	return sysfs_emit(buf, "%llu\n", FIELD_GET(PLATFORM_INFO_RATIO, info));
 }

@@ -18,8 +18,8 @@ int pt_terms_get(struct pt_terms *terms, struct perf_event *event)
 	if (attr->config1 & RESERVED_IN_CONFIG1)
 		return pt_reject(-EINVAL,
 				 "config1=other: reserved; allowed: lossless,psb_on_start,cr3_pid");
-	if (pmuext_attr_config3(attr))
-		return pt_reject(-EINVAL, "config3=nonzero: reserved; allowed: 0");
+	if (pmuext_later_configs(attr))
+		return pt_reject(-EINVAL, "config3=nonzero: reserved, like any later word; allowed: 0");
 
 	terms->any = attr->config1 || attr->config2;
 	terms->lossless = attr->config1 & BIT_ULL(PT_LOSSLESS_BIT);

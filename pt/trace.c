@@ -8,9 +8,9 @@
  */
 #include <linux/io.h>
 #include <linux/percpu.h>
-#include <asm/msr.h>
 
 #include "compat/compat.h"
+#include "compat/cpu.h"
 #include "compat/perf_aux.h"
 #include "buffer.h"
 #include "event.h"
@@ -79,7 +79,7 @@ static DEFINE_PER_CPU(struct pt_tracer, tracers) = {
  */
 static __always_inline bool write_ctl(struct pt_tracer *tracer, u64 ctl)
 {
-	if (likely(!wrmsrl_safe(MSR_IA32_RTIT_CTL, ctl)))
+	if (likely(!wrmsrq_safe(MSR_IA32_RTIT_CTL, ctl)))
 		return true;
 
 	tracer->buffer->needs_psb = true;
@@ -95,7 +95,7 @@ static __always_inline void trace_on(struct pt_tracer *tracer)
 	/* A byte count of zero makes the hardware begin with a sync point. */
 	if (unlikely(tracer->buffer->needs_psb)) {
 		tracer->buffer->needs_psb = false;
-		wrmsrl(MSR_IA32_RTIT_STATUS, 0);
+		wrmsrq(MSR_IA32_RTIT_STATUS, 0);
 	}
 	tracer->tracing = write_ctl(tracer, tracer->ctl | RTIT_CTL_TRACEEN);
 }
@@ -119,7 +119,7 @@ static __always_inline void write_if_changed(u32 msr, u64 *known, u64 value)
 {
 	if (*known != value) {
 		*known = value;
-		wrmsrl(msr, value);
+		wrmsrq(msr, value);
 	}
 }
 
@@ -138,10 +138,10 @@ static __always_inline unsigned long read_offset(struct pt_tracer *tracer,
 						 const struct pt_topa *topa)
 {
 	if (unlikely(topa->nr_tables > 1)) {
-		rdmsrl(MSR_IA32_RTIT_OUTPUT_BASE, tracer->base);
+		rdmsrq(MSR_IA32_RTIT_OUTPUT_BASE, tracer->base);
 		tracer->table = phys_to_virt(tracer->base);
 	}
-	rdmsrl(MSR_IA32_RTIT_OUTPUT_MASK, tracer->mask);
+	rdmsrq(MSR_IA32_RTIT_OUTPUT_MASK, tracer->mask);
 	return pt_topa_offset(topa, tracer->table, tracer->mask);
 }
 
@@ -336,9 +336,9 @@ static __always_inline void end_output(struct pt_tracer *tracer)
 	trace_off(tracer);
 	tracer->buffer = NULL;
 	offset = read_offset(tracer, &buffer->topa);
-	rdmsrl(MSR_IA32_RTIT_STATUS, status);
+	rdmsrq(MSR_IA32_RTIT_STATUS, status);
 	if (unlikely(status & STATUS_HALTS))
-		wrmsrl(MSR_IA32_RTIT_STATUS, status & ~STATUS_HALTS);
+		wrmsrq(MSR_IA32_RTIT_STATUS, status & ~STATUS_HALTS);
 
 	if (buffer->snapshot) {
 		end_snapshot(tracer, buffer, offset, status);
@@ -520,7 +520,7 @@ static void resume(struct pt_tracer *tracer)
 	if (!tracer->buffer || tracer->tracing)
 		return;
 
-	rdmsrl(MSR_IA32_RTIT_STATUS, status);
+	rdmsrq(MSR_IA32_RTIT_STATUS, status);
 	if (status & STATUS_HALTS)
 		return;
 
@@ -547,12 +547,12 @@ void pmuext_pt_start(struct perf_event *event, int flags)
 	leave(tracer);
 }
 
-/* To pause or to throttle a group, this may be called from an NMI. */
+/* To pause, this may be called from an NMI. */
 void pmuext_pt_stop(struct perf_event *event, int flags)
 {
 	struct pt_tracer *tracer;
 
-	if (__this_cpu_read(tracers.event) != event)
+	if (__this_cpu_read(tracers.event) != event || pmuext_stop_is_throttle(flags))
 		return;
 	if (!(flags & PERF_EF_PAUSE))
 		event->hw.state = PERF_HES_STOPPED;
@@ -677,7 +677,7 @@ static void forget_registers(struct pt_tracer *tracer)
 	tracer->cr3 = UNKNOWN;
 	for (i = 0; i < PT_MAX_RANGES; i++)
 		tracer->ranges[i] = (struct pt_range){ UNKNOWN, UNKNOWN };
-	wrmsrl(MSR_IA32_RTIT_STATUS, 0);
+	wrmsrq(MSR_IA32_RTIT_STATUS, 0);
 }
 
 static void set_blocks(unsigned int blocks)
@@ -733,7 +733,7 @@ void pt_trace_halt(void)
 
 	/* What we interrupted will not go on. */
 	if (!tracer->blocks)
-		wrmsrl_safe(MSR_IA32_RTIT_CTL, 0);
+		wrmsrq_safe(MSR_IA32_RTIT_CTL, 0);
 	tracer->blocks |= PT_BLOCK_HALTED;
 }
 

@@ -14,6 +14,7 @@
 #include <linux/task_work.h>
 
 #include "compat/compat.h"
+#include "compat/exports.h"
 #include "compat/perf_aux.h"
 #include "event.h"
 #include "trace.h"
@@ -47,7 +48,6 @@ static DEFINE_RAW_SPINLOCK(lock);
 static DEFINE_HASHTABLE(waits, 8);
 static bool ever_waited;
 
-/* Some distributions export it. */
 static int (*add_task_work)(struct task_struct *task, struct callback_head *work,
 			    enum task_work_notify_mode mode);
 
@@ -230,10 +230,9 @@ bool pt_wait_is_possible(void)
 	return add_task_work && !IS_ENABLED(CONFIG_PREEMPT_RT);
 }
 
-/* It is in the kernel proper, so there is no reference to put. */
 void pt_wait_start(void)
 {
-	add_task_work = __symbol_get("task_work_add");
+	add_task_work = pmuext_find_task_work_add();
 }
 
 void pt_wait_stop(void)

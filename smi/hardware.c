@@ -5,6 +5,7 @@
 #include <asm/cpufeature.h>
 #include <asm/tsc.h>
 
+#include "compat/cpu.h"
 #include "hardware.h"
 #include "pmuext.h"
 
@@ -38,7 +39,7 @@ static bool all_cpus_have(u32 msr, u64 bits)
 
 	cpus_read_lock();
 	for_each_online_cpu(cpu)
-		have = have && !rdmsrl_safe_on_cpu(cpu, msr, &value) &&
+		have = have && !rdmsrq_safe_on_cpu(cpu, msr, &value) &&
 		       (value & bits) == bits;
 	cpus_read_unlock();
 	return have;

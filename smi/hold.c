@@ -21,6 +21,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "compat/sleep.h"
 #include "deferred.h"
 #include "hold.h"
@@ -113,7 +114,7 @@ static DECLARE_DELAYED_WORK(retry_work, retry);
 
 static void retry_later(void)
 {
-	schedule_delayed_work(&retry_work, RETRY_JIFFIES);
+	queue_delayed_work(system_dfl_wq, &retry_work, RETRY_JIFFIES);
 }
 
 /* Whoever changes a count settles afterwards, so a stale one does no harm. */

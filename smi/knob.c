@@ -19,6 +19,7 @@
 #include <linux/mutex.h>
 #include <linux/smp.h>
 
+#include "compat/cpu.h"
 #include "compat/pmu_bus.h"
 #include "hardware.h"
 #include "knob.h"
@@ -73,7 +74,7 @@ static bool set_bit_here(bool freeze)
 	u64 debugctl = __rdmsr(MSR_IA32_DEBUGCTLMSR);
 
 	if (!!(debugctl & DEBUGCTLMSR_FREEZE_IN_SMM) != freeze)
-		wrmsrl_safe(MSR_IA32_DEBUGCTLMSR, debugctl ^ DEBUGCTLMSR_FREEZE_IN_SMM);
+		wrmsrq_safe(MSR_IA32_DEBUGCTLMSR, debugctl ^ DEBUGCTLMSR_FREEZE_IN_SMM);
 	return smi_frozen_here() == freeze;
 }
 

@@ -49,7 +49,7 @@ static ssize_t frozen_cpus_show(struct kobject *kobj, struct kobj_attribute *att
 	mutex_lock(&answer_lock);
 	setting = smi_knob_get();
 	if (time_is_before_eq_jiffies64(expiry) || setting != setting_then ||
-	    has_capability_noaudit(current, CAP_PERFMON)) {
+	    ns_capable_noaudit(&init_user_ns, CAP_PERFMON)) {
 		cpumask_copy(&frozen, cpu_online_mask);
 		smi_knob_select(&frozen, true);
 		setting_then = setting;

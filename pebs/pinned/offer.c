@@ -8,6 +8,7 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
+#include "compat/exports.h"
 #include "hook.h"
 #include "offer.h"
 #include "pmuext.h"
@@ -43,7 +44,7 @@ static struct pmuext_hook hook = {
 
 void pinned_offer_report(struct pmuext_feature *feature)
 {
-	const struct x86_pmu_capability *heard = __symbol_get("kvm_pmu_cap");
+	const struct x86_pmu_capability *heard = pmuext_get_kvm_symbol("kvm_pmu_cap");
 
 	if (heard && heard->version && !heard->pebs_ept)
 		pmuext_off(feature, "reload kvm_intel, so that KVM offers guests PEBS");

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "hooks.h"
 #include "permit.h"
 #include "vm.h"
@@ -79,7 +80,7 @@ static void revoke_each(bool even_living)
 static void unhook_if_idle(void)
 {
 	if (pinned_vms_prune() || nr_permits) {
-		queue_delayed_work(system_unbound_wq, &sweeper, round_jiffies_relative(HZ));
+		queue_delayed_work(system_dfl_wq, &sweeper, round_jiffies_relative(HZ));
 	} else if (hooked) {
 		pinned_hooks_remove();
 		hooked = false;

@@ -9,6 +9,7 @@
  */
 #include <linux/module.h>
 
+#include "compat/exports.h"
 #include "offer.h"
 #include "pebs/kvm.h"
 #include "permit.h"
@@ -33,6 +34,9 @@ int pinned_choose(struct pmuext_feature *feature)
 
 	if (boot_cpu_data.x86 != 6 || boot_cpu_data.x86_model != MODEL_SKYLAKE_SERVER)
 		return pmuext_unsupported(feature, "this kernel offers guests no PEBS on this CPU");
+	if (!PMUEXT_MAY_ACT_FOR_KVM)
+		return pmuext_unsupported(feature,
+			"pinned guest PEBS needs exports that this kernel restricts to KVM");
 	if (!wanted)
 		return pmuext_unsupported(feature, "this CPU needs pinned_guest_pebs=1");
 	if (!IS_MODULE(CONFIG_KVM_INTEL) || !IS_MODULE(CONFIG_KVM))

@@ -12,6 +12,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "compat/exports.h"
 #include "compat/x86_perf.h"
 #include "hook.h"
 #include "pebs/kvm.h"

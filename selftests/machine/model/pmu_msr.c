@@ -240,11 +240,16 @@ static bool write_debugctl(struct cpu *cpu, u32 index, u64 value)
 	return true;
 }
 
+/* Changes no record. */
+static u64 claimed_format;
+
 static bool read_capabilities(struct cpu *cpu, u32 index, u64 *value)
 {
 	*value = CAP_PEBS_TRAP | CAP_PEBS_REGISTERS | CAP_FULL_WIDTH_WRITES |
 		 (cpu->smm.no_freeze ? 0 : CAP_FREEZE_IN_SMM);
-	if (generation.adaptive)
+	if (claimed_format)
+		*value |= CAP_PEBS_FORMAT(claimed_format);
+	else if (generation.adaptive)
 		*value |= CAP_PEBS_FORMAT(4) | CAP_PEBS_BASELINE;
 	else
 		*value |= CAP_PEBS_FORMAT(3);
@@ -266,4 +271,5 @@ MSR_TABLE = {
 
 VALUE_TABLE = {
 	GLOBAL_KNOB("pmu.extra_global_bits", extra_global_bits),
+	GLOBAL_KNOB("pebs.claimed_format", claimed_format),
 };
