@@ -1,5 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# "make clean" reads no configuration.  dkms.conf has the same conditions.
+ifdef CONFIG_MODULES
+lacking := $(if $(filter 2.% 3.% 4.% 5.% 6.0,$(VERSION).$(PATCHLEVEL)),Linux 6.1 or later)
+lacking += $(foreach option,X86_64 PERF_EVENTS DYNAMIC_FTRACE_WITH_ARGS,\
+	$(if $(CONFIG_$(option)),,CONFIG_$(option)))
+ifneq ($(strip $(lacking)),)
+$(error pmuext cannot be built for $(KERNELRELEASE): it needs $(strip $(lacking)))
+endif
+endif
+
 obj-m := pmuext.o
 
 pmuext-y := pmu_core.o deferred.o numbered_events.o

@@ -12,10 +12,6 @@
 
 #include "probes.h"
 
-#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
-#error "pmuext needs a kernel with CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
-#endif
-
 /*
  * The argument registers of a hooked function; the other fields are not
  * valid. The trampoline reloads them, so a hook can change an argument.

@@ -71,7 +71,7 @@ unpack_newest()
 	relocate_programs root/usr/{bin,libexec,lib/linux-kbuild-*}
 	cat >>"root/usr/src/$headers/.kernelvariables" <<-EOF
 	override CROSS_COMPILE = $1/root/usr/bin/x86_64-linux-gnu-
-	export PATH := $1/root/usr/bin:\$(PATH)
+	override PAHOLE = $1/root/usr/bin/pahole
 	EOF
 	lay_out "$release"
 }
