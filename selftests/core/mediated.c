@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When KVM hands guests the PMU itself, each feature goes on working, or says why not. */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/kvm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "ktap.h"
 #include "module.h"
 #include "pt_trace.h"
 #include "sysfs.h"
-#include "vm.h"
 
 static void load_kvm(bool mediated)
 {
 	module_remove("kvm_intel");
-	if (system(mediated ? "modprobe kvm_intel enable_mediated_pmu=1" : "modprobe kvm_intel"))
+	/* The setting lives in kvm.ko, and outlasts kvm_intel. */
+	if (system(mediated ? "modprobe kvm_intel enable_mediated_pmu=1" :
+			      "modprobe kvm_intel enable_mediated_pmu=0"))
 		ktap_bail("cannot load kvm_intel");
 }
 
@@ -39,6 +43,14 @@ static void test_status(void)
 	expect_text("loaded before such a KVM", "pebs_guest/status", refusal);
 }
 
+/* A guest takes the PMU with its first vCPU, and keeps it until this process ends. */
+static bool create_guest(void)
+{
+	int vm = ioctl(open("/dev/kvm", O_RDWR), KVM_CREATE_VM, 0);
+
+	return !ioctl(vm, KVM_CREATE_IRQCHIP) && ioctl(vm, KVM_CREATE_VCPU, 0) >= 0;
+}
+
 /* KVM would refuse the VM, and perf the trace, if that had a counter which includes guests. */
 static void test_beside_guest(void)
 {
@@ -46,14 +58,14 @@ static void test_beside_guest(void)
 	struct perf_event_attr cycles = event_attr_named("smm", "smm_cycles");
 	struct perf_event_attr count = event_attr_named("smm", "smi_count");
 	struct pt_trace trace;
-	struct vm *vm;
+	bool created;
 	int fd;
 
 	pt_trace_open(&trace, &pt, 16 * PT_PAGE, PT_STREAM);
-	vm = vm_create(1);
+	created = create_guest();
 	pt_trace_enable(&trace);
 	pt_trace_finish(&trace);
-	ktap_result(trace.size, "such a guest can start while the host traces");
+	ktap_result(created && trace.size, "such a guest can start while the host traces");
 	pt_trace_close(&trace);
 	pt_trace_free(&trace);
 
@@ -62,7 +74,6 @@ static void test_beside_guest(void)
 	close(fd);
 	ktap_result(event_try_open(&cycles, ANY_TASK, 0) == -EOPNOTSUPP, "but not timed");
 	expect_text("the reason", "freeze_smi/last_rejection", "mediated vPMU");
-	vm_destroy(vm);
 }
 
 int main(void)
