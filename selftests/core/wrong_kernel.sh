@@ -51,7 +51,11 @@ check_no_btf()
 # check_no_ftrace FEATURE FUNCTION
 check_no_ftrace()
 {
-	sysctl -qw kernel.ftrace_enabled=0
+	# The newest kernels refuse.
+	if ! sysctl -qw kernel.ftrace_enabled=0; then
+		check_accepted "ftrace stays on" "$1"
+		return
+	fi
 	check_refusal "ftrace off" "$1" "$2"
 	sysctl -qw kernel.ftrace_enabled=1
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The fuzzer's calls.  Each draws from a generator that is seeded anew for it, so which call
- * is made, and on which slot, follows from the seed and its own number alone.
+ * is made follows from the seed and its own number alone.
  */
 #ifndef SELFTESTS_FUZZ_H
 #define SELFTESTS_FUZZ_H

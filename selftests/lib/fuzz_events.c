@@ -36,6 +36,17 @@ static struct slot *some_slot(const char *call)
 	return slot;
 }
 
+/* The next that holds an event, if any does. */
+static struct slot *some_event(const char *call)
+{
+	size_t first = fuzz_below(NR_SLOTS), i = 0;
+
+	while (i < NR_SLOTS && slots[(first + i) % NR_SLOTS].fd < 0)
+		i++;
+	fuzz_log("%s %zu", call, (first + i) % NR_SLOTS);
+	return &slots[(first + i) % NR_SLOTS];
+}
+
 /* A call on an empty slot reaches no PMU, and does not count. */
 static int counted(int fd)
 {
@@ -162,7 +173,7 @@ static void close_event(void)
 
 static void map_event(void)
 {
-	map_slot(some_slot("map"));
+	map_slot(some_event("map"));
 }
 
 static void unmap_event(void)
@@ -177,7 +188,7 @@ static void unmap_event(void)
 
 static void read_event(void)
 {
-	struct pollfd ready = { some_slot("read")->fd, POLLIN };
+	struct pollfd ready = { some_event("read")->fd, POLLIN };
 	uint64_t values[64];
 
 	if (read(counted(ready.fd), values, fuzz_one_in(8) ? fuzz_below(32) : sizeof(values)) >= 0)
@@ -203,7 +214,7 @@ static void control_event(void)
 		PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_RESET,
 		PERF_EVENT_IOC_REFRESH, PERF_EVENT_IOC_PAUSE_OUTPUT,
 	};
-	int fd = some_slot("ioctl")->fd;
+	int fd = some_event("ioctl")->fd;
 	unsigned long request = FUZZ_PICK(requests);
 
 	ioctl(counted(fd), request, fuzz_below(2));
@@ -211,9 +222,9 @@ static void control_event(void)
 
 static void redirect_event(void)
 {
-	int fd = some_slot("redirect")->fd;
+	int fd = some_event("redirect")->fd;
 
-	ioctl(counted(fd), PERF_EVENT_IOC_SET_OUTPUT, some_slot("  to")->fd);
+	ioctl(counted(fd), PERF_EVENT_IOC_SET_OUTPUT, some_event("  to")->fd);
 }
 
 /* Few slots hold a trace, and nothing else takes a filter. */
@@ -268,16 +279,17 @@ void fuzz_close_events(void)
 	}
 }
 
+/* An open can patch the kernel's text, so each event is put to a dozen uses. */
 const struct fuzz_call fuzz_event_calls[] = {
-	{ open_event, 2500 },
-	{ close_event, 500 },
-	{ map_event, 400 },
-	{ unmap_event, 300 },
-	{ read_event, 1000 },
+	{ open_event, 1000 },
+	{ close_event, 150 },
+	{ map_event, 150 },
+	{ unmap_event, 150 },
+	{ read_event, 3000 },
 	{ move_tail, 1000 },
-	{ control_event, 1800 },
-	{ redirect_event, 400 },
-	{ filter_event, 500 },
+	{ control_event, 4500 },
+	{ redirect_event, 500 },
+	{ filter_event, 400 },
 	{ switch_all, 100 },
 	{}
 };
