@@ -12,6 +12,7 @@
 
 #define KERNEL_SPACE	0xffffffff80000000
 #define PADDING_PREFIX	"__pfx_"
+#define ALIAS_PREFIX	"__pi_"
 
 /* The header and the owner of an NT_GNU_BUILD_ID note of 20 bytes. */
 #define BUILD_ID_NOTE	"\4\0\0\0\24\0\0\0\3\0\0\0GNU"
@@ -34,10 +35,11 @@ static const char *read_build_id(int fd, off_t offset)
 	return hex;
 }
 
-/* The linker's labels for the edges of a section share addresses with functions. */
+/* The edges of a section, and the aliases for early boot, share addresses with functions. */
 static bool is_label(const char *name)
 {
 	return strstr(name, "text_start") || strstr(name, "text_end") ||
+	       !strncmp(name, ALIAS_PREFIX, strlen(ALIAS_PREFIX)) ||
 	       !strcmp(name, "_text") || !strcmp(name, "_stext");
 }
 
