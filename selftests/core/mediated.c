@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "ktap.h"
+#include "machine.h"
 #include "module.h"
 #include "pt_trace.h"
 #include "sysfs.h"
@@ -78,7 +79,11 @@ static void test_beside_guest(void)
 
 int main(void)
 {
-	pmuext_require_absent();
+	if (!machine_present())
+		ktap_skip_all("is for the emulated machine: it reloads KVM, and stops the watchdog");
+
+	/* Its counter includes guests, so KVM would refuse every one. */
+	sysfs_write("0", "/proc/sys/kernel/nmi_watchdog");
 	test_status();
 	test_beside_guest();
 	ktap_result(pmuext_unloads_soon(), "the module unloads");

@@ -19,6 +19,9 @@
 #define COUNTER_PERIOD	20011
 #define CLOCK_PERIOD	300000
 #define TIP_PGD		0x01
+#define PSB_START	"\x02\x82"
+#define PSB_END		"\x02\x23"
+#define MAX_SYNC_POINT	64
 
 /* The word after aux_sample_size, which older headers call reserved. */
 #define AUX_START_PAUSED	(1 << 0)
@@ -90,7 +93,16 @@ static void take_samples(enum pt_mode mode, bool by_nmi, size_t size, unsigned i
 	pt_scene_end(&scene);
 }
 
-/* The interrupt that takes a sample is the last thing in it. */
+/* The interrupt that takes a sample is the last thing in it, unless a sync point fell due. */
+static bool ends_with_interrupt(const uint8_t *bytes, size_t size)
+{
+	const uint8_t *end = bytes + size;
+
+	if (!memcmp(end - 2, PSB_END, 2))
+		end = memmem(end - MAX_SYNC_POINT, MAX_SYNC_POINT, PSB_START, 2);
+	return end && end[-1] == TIP_PGD;
+}
+
 static bool samples_are_fresh(size_t size)
 {
 	size_t total, from = 0;
@@ -99,7 +111,7 @@ static bool samples_are_fresh(size_t size)
 	for (unsigned int i = 0; i < nr_samples; i++) {
 		const uint8_t *found = memmem(output + from, total - from, samples[i].bytes, size);
 
-		if (samples[i].size != size || !found || found[size - 1] != TIP_PGD) {
+		if (samples[i].size != size || !found || !ends_with_interrupt(found, size)) {
 			ktap_diag("sample %u, of %lu bytes, is %s", i, samples[i].size,
 				  found ? "stale" : "not what was output");
 			return false;

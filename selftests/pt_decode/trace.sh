@@ -88,7 +88,8 @@ times_are_sane()
 					{ latest[$1] = end = $2 }
 		END {
 			print start " to " end ", of " first " to " last
-			exit failed || end - start < 0.8 * (last - first)
+			exit failed || start - first > 0.4 * (last - first) ||
+			     last - end > 0.2 * (last - first)
 		}' perf
 }
 

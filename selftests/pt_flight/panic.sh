@@ -139,7 +139,7 @@ test_names()
 
 	line=$(grep -m 1 -o 'pmuext-flight .* kernel [^*]*[^ *]' "$log")
 	forge "${line/release=/release=$'\e[2J\xff"'}" | cat - "$log" >"$out/forged"
-	ktap_match "a name from the log cannot drive the terminal" 'Linux \\x1b\[2J\\xff"6' \
+	ktap_match "a name from the log cannot drive the terminal" 'Linux \\x1b\[2J\\xff"[0-9]' \
 		"$(decode "${files[@]}" "$out/forged")"
 	ktap_equal "nor break the JSON" $'\e[2J\xef\xbf\xbd"'"$(cat "$kernel/release")" \
 		"$(decode --json "${files[@]}" "$out/forged" | jq -r '.dumps[0].release')"
