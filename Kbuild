@@ -13,8 +13,8 @@ endif
 obj-m := pmuext.o
 
 pmuext-y := pmu_core.o deferred.o numbered_events.o
-pmuext-y += compat/btf.o compat/hook.o compat/kvm_mmu.o compat/kvm_pmu.o compat/layout.o
-pmuext-y += compat/perf_aux.o compat/perf_context.o compat/x86_perf.o
+pmuext-y += compat/btf.o compat/btf_file.o compat/hook.o compat/kvm_mmu.o compat/kvm_pmu.o
+pmuext-y += compat/layout.o compat/perf_aux.o compat/perf_context.o compat/x86_perf.o
 pmuext-y += pebs_guest.o
 pmuext-y += pebs/dedicate.o pebs/entry.o pebs/exit.o pebs/kvm.o pebs/mediated.o
 pmuext-y += pebs/placement.o pebs/plan.o pebs/revive.o pebs/stats.o
