@@ -28,7 +28,7 @@ build_kernel()
 	cd "$1" || exit
 	cat "${@:2}" >wanted.config
 	! cmp -s wanted.config built.config || return 0
-	progress "Building the ${1##*/} kernel, which takes up to 10 minutes on 2 cores"
+	progress "Building the ${1##*/} kernel, which takes 10 to 15 minutes on 2 cores"
 	if [ ! -e source/.extracted ]; then
 		source=$("$TOP/scripts/kernel-source" Makefile)
 		tar -C source -I 'xz -T0' -xf "$source.tar.xz" --no-same-owner --strip-components=1
