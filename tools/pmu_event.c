@@ -70,8 +70,8 @@ static int deposit(struct perf_event_attr *attr, char *format, uint64_t value)
 	return 0;
 }
 
-int pmu_event_set(struct perf_event_attr *attr, const char *pmu,
-		  const char *field, uint64_t value)
+static int set_field(struct perf_event_attr *attr, const char *pmu,
+		     const char *field, uint64_t value)
 {
 	char *format = read_pmu_file(pmu, "format", field);
 	int error = format ? deposit(attr, format, value) : -1;
@@ -87,12 +87,12 @@ static int apply_field(struct perf_event_attr *attr, const char *pmu, char *term
 	char *end;
 
 	if (!term)
-		return pmu_event_set(attr, pmu, field, 1);
+		return set_field(attr, pmu, field, 1);
 	errno = 0;
 	value = strtoull(term, &end, 0);
 	if (errno || end == term || *end)
 		return fail(errno ?: EINVAL);
-	return pmu_event_set(attr, pmu, field, value);
+	return set_field(attr, pmu, field, value);
 }
 
 /* An alias stands for fields, never for other aliases. */

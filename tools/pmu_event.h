@@ -26,13 +26,11 @@ struct perf_event_attr pmu_event_attr(uint32_t type, uint64_t config);
  * The same for what perf calls @pmu/@terms/.  Terms are separated by commas,
  * and each is an alias, FIELD=VALUE, or FIELD alone for 1.
  *
- * These two return 0, or -1 with errno set: ENOENT for an unknown PMU or name,
+ * Returns 0, or -1 with errno set: ENOENT for an unknown PMU or name,
  * ERANGE for a value too wide for its field, EINVAL for one that is no number.
  */
 int pmu_event_parse(struct perf_event_attr *attr, const char *pmu,
 		    const char *terms);
-int pmu_event_set(struct perf_event_attr *attr, const char *pmu,
-		  const char *field, uint64_t value);
 
 /* Returns a descriptor that closes on exec, or -1 with errno set. */
 int pmu_event_open(const struct perf_event_attr *attr, pid_t task, int cpu);

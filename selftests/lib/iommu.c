@@ -91,11 +91,8 @@ const char *iommu_pmu_file(const char *family, int n, const char *name)
 {
 	const char *pmu = iommu_pmu_name(family, n);
 	static char text[1024];
-	int err = sysfs_read(text, sizeof(text), PMU_SYSFS "/%s/%s", pmu, name);
 
-	if (err)
-		ktap_bail("%s/%s: %s", pmu, name, strerror(-err));
-	return text;
+	return sysfs_must_read(text, sizeof(text), PMU_SYSFS "/%s/%s", pmu, name);
 }
 
 bool iommu_file_is(const char *family, int n, const char *name, const char *expected)

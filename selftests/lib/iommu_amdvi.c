@@ -13,11 +13,8 @@ static bool shared;
 static const char *feature_file(const char *name)
 {
 	static char text[512];
-	int err = sysfs_read(text, sizeof(text), PMUEXT_SYSFS "/amd_iommu/%s", name);
 
-	if (err)
-		ktap_bail("amd_iommu/%s: %s", name, strerror(-err));
-	return text;
+	return sysfs_must_read(text, sizeof(text), PMUEXT_SYSFS "/amd_iommu/%s", name);
 }
 
 const char *amdvi_try_load(void)

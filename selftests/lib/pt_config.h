@@ -13,8 +13,6 @@
 #define PT_TSC			(1ULL << 10)
 #define PT_PTW			(1ULL << 12)
 #define PT_BRANCH		(1ULL << 13)
-#define PT_MTC_PERIOD(value)	((uint64_t)(value) << 14)
-#define PT_CYC_THRESH(value)	((uint64_t)(value) << 19)
 #define PT_PSB_PERIOD(value)	((uint64_t)(value) << 24)
 
 /* In config1. */

@@ -21,7 +21,6 @@
 #define PT_CTL_KERNEL		(1ULL << 2)
 #define PT_CTL_USER		(1ULL << 3)
 #define PT_CTL_TOPA		(1ULL << 8)
-#define PT_CTL_RANGE(n, use)	((uint64_t)(use) << (32 + 4 * (n)))
 #define PT_RANGE_FILTER		1
 #define PT_RANGE_STOP		2
 

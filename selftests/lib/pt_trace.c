@@ -19,11 +19,7 @@
 
 static const char *read_feature_file(char *text, size_t size, const char *name)
 {
-	int err = sysfs_read(text, size, PMUEXT_SYSFS "/intel_pt/%s", name);
-
-	if (err)
-		ktap_bail("intel_pt/%s: %s", name, strerror(-err));
-	return text;
+	return sysfs_must_read(text, size, PMUEXT_SYSFS "/intel_pt/%s", name);
 }
 
 const char *pt_our_pmu(void)

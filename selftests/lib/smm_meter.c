@@ -15,11 +15,8 @@ const char *const smm_event_names[SMM_NR_EVENTS] = {
 static const char *read_file(const char *name)
 {
 	static char text[256];
-	int err = sysfs_read(text, sizeof(text), SMM_SYSFS "/%s", name);
 
-	if (err)
-		ktap_bail("%s: %s", name, strerror(-err));
-	return text;
+	return sysfs_must_read(text, sizeof(text), SMM_SYSFS "/%s", name);
 }
 
 bool smm_file_is(const char *name, const char *expected)

@@ -48,6 +48,22 @@ int sysfs_read(char *text, size_t size, const char *path, ...)
 	return 0;
 }
 
+const char *sysfs_must_read(char *text, size_t size, const char *path, ...)
+{
+	char whole[PATH_MAX];
+	va_list args;
+	int err;
+
+	va_start(args, path);
+	vsnprintf(whole, sizeof(whole), path, args);
+	va_end(args);
+
+	err = sysfs_read(text, size, "%s", whole);
+	if (err)
+		ktap_bail("%s: %s", whole, strerror(-err));
+	return text;
+}
+
 int sysfs_write(const char *text, const char *path, ...)
 {
 	va_list args;

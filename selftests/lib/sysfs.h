@@ -14,4 +14,7 @@
 __printf(3, 4) int sysfs_read(char *text, size_t size, const char *path, ...);
 __printf(2, 3) int sysfs_write(const char *text, const char *path, ...);
 
+/* Returns @text.  A failure ends the test. */
+__printf(3, 4) const char *sysfs_must_read(char *text, size_t size, const char *path, ...);
+
 #endif
