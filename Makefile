@@ -115,7 +115,7 @@ test:
 
 test-full:
 	@scripts/install-deps full
-	@selftests/run --stop lint unit quick full coverage debug
+	@selftests/run --stop lint unit quick full oldest newest coverage debug
 
 test-hardware: all
 	$(MAKE) -C selftests/hardware run
@@ -147,7 +147,7 @@ help:
 	@echo 'deb, rpm       packages, in build/packages'
 	@echo 'demo           stock against pmuext, on the emulated machine'
 	@echo 'test           lint, unit tests, and the selftests on both kernels'
-	@echo 'test-full      the same, and the slow tests'
+	@echo 'test-full      the same, the slow tests, and the other kernels'
 	@echo 'test-hardware  the selftests that are safe on a real machine, on this one'
 	@echo 'bench          costs, in emulated instructions, against their targets'
 	@echo 'lint           checkpatch, W=1, sparse, shellcheck and groff'

@@ -9,8 +9,6 @@
 #include "json.h"
 #include "util.h"
 
-#define PMUEXT_VERSION "0.1.0"
-
 #define EXIT_USAGE 2
 
 /* Every table of options has these two. */
