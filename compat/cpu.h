@@ -6,11 +6,11 @@
 #include <linux/processor.h>
 #include <asm/msr.h>
 
-#if __has_include(<asm/cpuid/api.h>)
+#include "probes.h"
+
+#ifdef HAVE_CPUID_API_HEADER
 #include <asm/cpuid/api.h>
 #endif
-
-#include "probes.h"
 
 #ifndef HAVE_WRMSRQ
 #define rdmsrq			rdmsrl

@@ -6,11 +6,11 @@
 #include <linux/base64.h>
 #include <linux/module.h>
 
-#if __has_include(<linux/hex.h>)
+#include "probes.h"
+
+#ifdef HAVE_HEX_HEADER
 #include <linux/hex.h>
 #endif
-
-#include "probes.h"
 
 /* The functions beside panic() that begin a panic, for pmuext_hook.others. */
 #ifdef HAVE_VPANIC

@@ -31,7 +31,11 @@ static inline void *pmuext_get_kvm_symbol(const char *name)
 /* Some distributions export it. It is in the kernel proper, so there is no reference to put. */
 static inline void *pmuext_find_task_work_add(void)
 {
-	return IS_ENABLED(RESTRICTED_TASK_WORK_ADD) ? NULL : __symbol_get("task_work_add");
+#ifdef RESTRICTED_TASK_WORK_ADD
+	return NULL;
+#else
+	return __symbol_get("task_work_add");
+#endif
 }
 
 #endif /* PMUEXT_EXPORTS_H */
