@@ -54,7 +54,7 @@ static void notrace on_vmx(unsigned long ip, unsigned long parent_ip,
 	int on = pmuext_hook_args(fregs)->di;
 	unsigned long flags;
 
-	if (in_nmi() || oops_in_progress)
+	if (!on && (in_nmi() || oops_in_progress))
 		return;
 
 	local_irq_save(flags);
