@@ -39,11 +39,15 @@ ccflags-y := -I$(src)/include -I$(src) -I$(obj)
 # Warnings are off, so a probe has to fail with a real error.
 probes := $(sort $(wildcard $(src)/compat/probes/*.c))
 
-# RESTRICTED_NAME is defined if one of these is exported only to modules that the kernel names.
+# RESTRICTED_NAME is defined unless one of these is exported to every module.  A kernel
+# that keeps one for KVM does not export it at all if KVM is not a module.
 restrictable := kvm_make_all_cpus_request kvm_mmu_page_fault kvm_pmu_cap task_work_add \
 	perf_get_x86_pmu_capability perf_guest_get_msrs
-list_restricted = awk 'index(" $(restrictable) ", " " $$2 " ") && $$5 ~ /^module:/ \
-	{ print "\043define RESTRICTED_" toupper($$2) }' $(objtree)/Module.symvers
+list_restricted = awk '$$5 !~ /^module:/ { open[$$2] } END {			\
+	for (i = split("$(restrictable)", names); i; i--)			\
+		if (!(names[i] in open))					\
+			print "\043define RESTRICTED_" toupper(names[i]) }'	\
+	$(objtree)/Module.symvers
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = for probe in $(probes); do				\
