@@ -31,7 +31,8 @@ static int check_attr(struct perf_event *event)
 		return amdvi_reject(-EINVAL,
 			"task: an IOMMU counts for the whole machine; use perf stat -a");
 	if (event->attr.config2 || pmuext_later_configs(&event->attr))
-		return amdvi_reject(-EINVAL, "config2, config3: reserved, like any later word; allowed: 0");
+		return amdvi_reject(-EINVAL,
+			"config2, " PMUEXT_LATER_CONFIGS ": reserved; allowed: 0");
 	return 0;
 }
 

@@ -67,7 +67,7 @@ static int check_attr(struct perf_event *event)
 				  SMI_NR_EVENTS - 1);
 	if (attr->config1 || attr->config2 || pmuext_later_configs(attr))
 		return smi_reject(-EINVAL,
-			"config1, config2, config3: reserved, like any later word; allowed: 0");
+			"config1, config2, " PMUEXT_LATER_CONFIGS ": reserved; allowed: 0");
 
 	/* The perf tool sets the other exclusions unasked, so they are ignored. */
 	if (attr->exclude_user || attr->exclude_host || attr->exclude_idle)

@@ -26,6 +26,13 @@ pmuext_hook_args(struct ftrace_regs *fregs)
 #endif
 }
 
+/* How a refusal names the words that pmuext_later_configs() reads. */
+#ifdef HAVE_ATTR_CONFIG4
+#define PMUEXT_LATER_CONFIGS	"config3, config4"
+#else
+#define PMUEXT_LATER_CONFIGS	"config3"
+#endif
+
 /* The bits of config3 and of any word after it. */
 static inline u64 pmuext_later_configs(const struct perf_event_attr *attr)
 {

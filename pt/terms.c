@@ -19,7 +19,7 @@ int pt_terms_get(struct pt_terms *terms, struct perf_event *event)
 		return pt_reject(-EINVAL,
 				 "config1=other: reserved; allowed: lossless,psb_on_start,cr3_pid");
 	if (pmuext_later_configs(attr))
-		return pt_reject(-EINVAL, "config3=nonzero: reserved, like any later word; allowed: 0");
+		return pt_reject(-EINVAL, PMUEXT_LATER_CONFIGS "=nonzero: reserved; allowed: 0");
 
 	terms->any = attr->config1 || attr->config2;
 	terms->lossless = attr->config1 & BIT_ULL(PT_LOSSLESS_BIT);
