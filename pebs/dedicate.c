@@ -284,7 +284,8 @@ static void repair_this_cpu(void *unused)
 		struct kvm_pmc *pmc = pebs_kvm_counter(cpuc->event_list[i]);
 
 		if (pebs_claim_has_wish(claim) && needs_repair(cpu, claim, pmc, guests_turn)) {
-			pebs_kvm_reprogram(pmc);
+			if (!pebs_kvm_is_serving(pmc))
+				pebs_kvm_reprogram(pmc);
 			/* Some KVMs drop a request that comes while they serve one. */
 			retry_later(cpu);
 		}

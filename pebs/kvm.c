@@ -11,6 +11,12 @@
 #define HANDLER_NAME	"kvm_perf_overflow"
 
 /*
+ * A bit of host_cross_mapped_mask that no counter has. KVM computes that mask anew
+ * at each VM entry and reads it nowhere else, so a mark there lasts until the next.
+ */
+#define ASKED_BIT	(X86_PMC_IDX_MAX - 1)
+
+/*
  * KVM's overflow handler, which tells its events from all others. It is learnt
  * from the first such event, so it does not matter when kvm.ko loads.
  */
@@ -37,6 +43,22 @@ bool pebs_kvm_owns(const struct perf_event *event)
 	return learn_handler(event->overflow_handler);
 }
 
+static unsigned long *marks_of(struct kvm_vcpu *vcpu)
+{
+	return (unsigned long *)&vcpu->arch.pmu.host_cross_mapped_mask;
+}
+
+/*
+ * Whether KVM has taken up our last request and not entered the guest since. It
+ * serves every request first, so whoever asks at intervals has to wait for this to
+ * end: in a thread with many events, serving one can outlast any interval.
+ */
+bool pebs_kvm_is_serving(const struct kvm_pmc *pmc)
+{
+	return test_bit(ASKED_BIT, marks_of(pmc->vcpu)) &&
+	       !kvm_test_request(KVM_REQ_PMU, pmc->vcpu);
+}
+
 /*
  * Have KVM disable and enable the counter's event before it next enters the
  * guest. A caller on another CPU has to kick the vCPU. KVM drops an overflow that
@@ -46,6 +68,7 @@ bool pebs_kvm_owns(const struct perf_event *event)
 void pebs_kvm_reprogram(struct kvm_pmc *pmc)
 {
 	set_bit(pmc->idx, pmc->vcpu->arch.pmu.reprogram_pmi);
+	set_bit(ASKED_BIT, marks_of(pmc->vcpu));
 	kvm_make_request(KVM_REQ_PMU, pmc->vcpu);
 }
 

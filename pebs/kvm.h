@@ -14,6 +14,7 @@ int pebs_kvm_start(struct pmuext_feature *feature);
 void pebs_kvm_stop(void);
 
 bool pebs_kvm_owns(const struct perf_event *event);
+bool pebs_kvm_is_serving(const struct kvm_pmc *pmc);
 void pebs_kvm_reprogram(struct kvm_pmc *pmc);
 void pebs_kvm_recreate(struct kvm_pmc *pmc);
 

@@ -31,6 +31,8 @@ struct suspects {
 static DEFINE_RAW_SPINLOCK(suspects_lock);
 static struct suspects suspects;
 
+static void suspect(struct task_struct *thread);
+
 /* The context's lock keeps each event in it, and so keeps its vCPU. */
 static void revive(struct task_struct *thread)
 {
@@ -45,7 +47,13 @@ static void revive(struct task_struct *thread)
 	list_for_each_entry(event, &ctx->event_list, event_entry) {
 		struct kvm_pmc *pmc = pebs_kvm_counter(event);
 
-		if (pmc && event->state == PERF_EVENT_STATE_ERROR) {
+		if (!pmc || event->state != PERF_EVENT_STATE_ERROR)
+			continue;
+
+		/* A vCPU that has been paused since must not keep us polling. */
+		if (pebs_kvm_is_serving(pmc) && task_is_running(thread)) {
+			suspect(thread);
+		} else {
 			pebs_kvm_recreate(pmc);
 			asked = true;
 		}
