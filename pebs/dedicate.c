@@ -266,6 +266,8 @@ static void repair_this_cpu(void *unused)
 	struct dedicate_cpu *cpu = this_cpu_ptr(&dedicate_cpu);
 	bool guests_turn = pebs_is_guests_turn(ktime_get_ns());
 	unsigned int i, n = cpuc->n_events;
+	const struct kvm_vcpu *asked = NULL;
+	u64 put_off = 0;
 
 	lockdep_assert_irqs_disabled();
 
@@ -283,16 +285,21 @@ static void repair_this_cpu(void *unused)
 		const struct pebs_claim *claim = &cpu->plan.claims[i];
 		struct kvm_pmc *pmc = pebs_kvm_counter(cpuc->event_list[i]);
 
-		if (pebs_claim_has_wish(claim) && needs_repair(cpu, claim, pmc, guests_turn)) {
-			if (!pebs_kvm_is_serving(pmc))
-				pebs_kvm_reprogram(pmc);
-			/* Some KVMs drop a request that comes while they serve one. */
-			retry_later(cpu);
+		if (!pebs_claim_has_wish(claim) || !needs_repair(cpu, claim, pmc, guests_turn))
+			continue;
+
+		if (pmc->vcpu == asked || !pebs_kvm_is_serving(pmc)) {
+			pebs_kvm_reprogram(pmc);
+			asked = pmc->vcpu;
+		} else {
+			put_off |= BIT_ULL(claim->wish);
 		}
+		/* Even after asking: some KVMs drop a request that comes while they serve one. */
+		retry_later(cpu);
 	}
 
 	if (!guests_turn)
-		cpu->host_waits = 0;
+		cpu->host_waits &= put_off;
 	else if (cpu->host_waits)
 		retry_later(cpu);
 }
@@ -364,7 +371,7 @@ void pebs_dedicate_stop(void)
 	/*
 	 * Wait out everyone who saw the flag set: they have IRQs off until the
 	 * search has finished with our constraints. Then nobody starts a timer
-	 * or the worker.
+	 * or the worker, but for the worker itself, which its cancelling prevents.
 	 */
 	WRITE_ONCE(dedicating, false);
 	synchronize_rcu();

@@ -49,14 +49,14 @@ static unsigned long *marks_of(struct kvm_vcpu *vcpu)
 }
 
 /*
- * Whether KVM has taken up our last request and not entered the guest since. It
- * serves every request first, so whoever asks at intervals has to wait for this to
- * end: in a thread with many events, serving one can outlast any interval.
+ * Whether KVM has not entered the guest since our last request. It serves every
+ * request first, so whoever asks at intervals has to wait for this to end: in a
+ * thread with many events, serving one can outlast any interval. KVM_REQ_PMU cannot
+ * tell, because KVM raises that itself whenever the thread is scheduled in.
  */
 bool pebs_kvm_is_serving(const struct kvm_pmc *pmc)
 {
-	return test_bit(ASKED_BIT, marks_of(pmc->vcpu)) &&
-	       !kvm_test_request(KVM_REQ_PMU, pmc->vcpu);
+	return test_bit(ASKED_BIT, marks_of(pmc->vcpu));
 }
 
 /*

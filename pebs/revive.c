@@ -33,12 +33,18 @@ static struct suspects suspects;
 
 static void suspect(struct task_struct *thread);
 
+/* A vCPU that has halted or been paused is not, and so does not keep us polling. */
+static bool is_busy(const struct task_struct *thread)
+{
+	return task_is_running(thread) || READ_ONCE(thread->__state) & TASK_UNINTERRUPTIBLE;
+}
+
 /* The context's lock keeps each event in it, and so keeps its vCPU. */
 static void revive(struct task_struct *thread)
 {
 	struct perf_event_context *ctx = thread ? pmuext_counter_context(thread) : NULL;
+	const struct kvm_vcpu *asked = NULL;
 	struct perf_event *event;
-	bool asked = false;
 
 	if (!ctx)
 		return;
@@ -50,12 +56,11 @@ static void revive(struct task_struct *thread)
 		if (!pmc || event->state != PERF_EVENT_STATE_ERROR)
 			continue;
 
-		/* A vCPU that has been paused since must not keep us polling. */
-		if (pebs_kvm_is_serving(pmc) && task_is_running(thread)) {
-			suspect(thread);
-		} else {
+		if (pmc->vcpu == asked || !pebs_kvm_is_serving(pmc) || !is_busy(thread)) {
 			pebs_kvm_recreate(pmc);
-			asked = true;
+			asked = pmc->vcpu;
+		} else {
+			suspect(thread);
 		}
 	}
 	raw_spin_unlock_irq(&ctx->lock);

@@ -3,6 +3,7 @@
  * The module asks KVM to reprogram a guest's counters at intervals, and KVM enters no guest
  * while it has a request.  The guest must run even if serving one outlasts the interval.
  */
+#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,6 +18,7 @@
 /* perf walks over these whenever it schedules the thread's events. */
 #define IDLE_EVENTS	4000
 #define WORK_RECORDS	200
+#define INTERRUPT_US	10000
 #define LIMIT_S		1
 
 /* Left to itself, perf puts each of these one counter too low. */
@@ -47,6 +49,25 @@ static void leave_no_counter(void)
 
 	dedicate();
 	host_events_open(&host, HOST_EIGHT_EVENTS);
+}
+
+static void *interrupt(void *unused)
+{
+	while (!usleep(INTERRUPT_US))
+		;
+	return NULL;
+}
+
+/* KVM makes a request of its own whenever the vCPU's thread gets the CPU back. */
+static void preempt_too(void)
+{
+	struct sched_param priority = { sched_get_priority_max(SCHED_FIFO) };
+	pthread_t rival;
+
+	if (pthread_create(&rival, NULL, interrupt, NULL) ||
+	    pthread_setschedparam(rival, SCHED_FIFO, &priority))
+		ktap_bail("cannot start a rival thread");
+	leave_no_counter();
 }
 
 static void run_guest(void (*provoke)(void))
@@ -82,5 +103,6 @@ int main(void)
 	pmuext_load_feature("pebs_guest");
 	test_progress(dedicate, "after its events have been moved");
 	test_progress(leave_no_counter, "while its events keep failing");
+	test_progress(preempt_too, "while it is also preempted");
 	ktap_finish();
 }
