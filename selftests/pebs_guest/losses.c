@@ -15,6 +15,8 @@
 #define RECORDS		3
 #define TIMED_ROUNDS	40000
 #define NS_PER_TICK	5
+/* Twice what ordinary threads get each second beside a real-time one. */
+#define FAIR_SHARE_US	100000
 #define OTHER_CPU	(TRIAL_CPU + 1)
 
 enum {
@@ -243,6 +245,8 @@ static void test_two_vms(struct meter *cpu, struct meter *task)
 	guest_pebs_prepare(&theirs->vcpus[0], &unlucky);
 	vcpu_start_thread(&theirs->vcpus[0], guest_pebs_counters(&unlucky));
 	meter_open(&other, "", theirs->vcpus[0].tid, ANY_CPU);
+	/* Or the scheduler may give the other thread its due in the middle of our reads. */
+	usleep(FAIR_SHARE_US);
 
 	meter_read(cpu);
 	meter_read(task);
