@@ -8,10 +8,12 @@ report=$(mktemp)
 # stat_intervals EVENTS COUNT...: perf stat -I, with one COUNT in each interval.
 stat_intervals()
 {
-	local events="$1"
+	local events="$1" interval_ms=500
 
 	shift
-	perf stat -a -I 500 -x ';' -o "$report" -e "$events" ./paced.sh "$report" "$@"
+	# Several programs have to start in each, which is slow on a kernel that checks its locks.
+	[ ! -e /proc/lockdep ] || interval_ms=2000
+	perf stat -a -I $interval_ms -x ';' -o "$report" -e "$events" ./paced.sh "$report" "$@"
 }
 
 # counts EVENT: what the last perf stat reported, on one line.
