@@ -5,13 +5,14 @@
 #include "machine.h"
 #include "module.h"
 #include "pt_trace.h"
+#include "slowdown.h"
 #include "smi.h"
 #include "sysfs.h"
 
 #define SYSCTL		"/proc/sys/kernel"
 #define PERIOD		10000
 #define ROUNDS		20
-#define ROUND_LOOPS	20000
+#define ROUND_LOOPS	(20000UL * slowdown())
 
 /* The rate can be set only while perf may lower it. */
 static void throttle_at_once(void)
@@ -37,6 +38,7 @@ int main(void)
 	unsigned int traced = 0;
 	struct pt_trace trace;
 	int leader, smis;
+	uint64_t counted;
 
 	if (!machine_present())
 		ktap_skip_all("needs the emulated machine's SMIs");
@@ -56,8 +58,9 @@ int main(void)
 		smi_now(1, SMI_SHORT);
 	}
 
-	ktap_result(event_value(leader) < ROUNDS * ROUND_LOOPS * LOOP_INSTRUCTIONS / 2,
-		    "the leader is throttled for most of the time");
+	counted = event_value(leader);
+	ktap_result(counted < ROUNDS * ROUND_LOOPS * LOOP_INSTRUCTIONS / 2,
+		    "the leader is throttled for most of the time, and counts %lu", counted);
 	ktap_result(traced == ROUNDS, "tracing is on at %u of %u looks", traced, ROUNDS);
 	ktap_result(event_value(smis) == ROUNDS, "%lu SMIs are counted", event_value(smis));
 	ktap_finish();

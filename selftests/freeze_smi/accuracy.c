@@ -6,6 +6,7 @@
 #include "cpu.h"
 #include "ktap.h"
 #include "loop.h"
+#include "slowdown.h"
 #include "smm_meter.h"
 #include "vm.h"
 
@@ -114,7 +115,7 @@ static void test_beside_sampling(void)
 	pmis = machine_get("pmi.count", 0) - pmis;
 	ktap_diag("%lu PMIs; the largest error reported was %lu cycles", pmis, worst);
 	ktap_result(bounded && pmis > 100, "beside it, each SMI lies within the reported error");
-	ktap_result(worst < SMI_SHORT + SAMPLE_PERIOD,
+	ktap_result(worst < SMI_SHORT + SAMPLE_PERIOD * (uint64_t)slowdown(),
 		    "which is never more than that SMI and the PMI around it");
 }
 

@@ -15,6 +15,7 @@
 #include "module.h"
 #include "pt_cpus.h"
 #include "pt_scenes.h"
+#include "slowdown.h"
 
 #define KIB		(1UL << 10)
 #define MIB		(1UL << 20)
@@ -267,8 +268,8 @@ static void test_eager_reader(void)
 	errno = pthread_create(&reader, NULL, read_eagerly, &stop);
 	if (errno)
 		ktap_bail("starting a thread: %m");
-	usleep(1000);
-	pt_work(100 * PT_PAGE);
+	usleep(1000 * slowdown());
+	pt_work(100 * PT_PAGE * slowdown());
 	stop = true;
 	pthread_join(reader, NULL);
 	head = scene.trace.page->aux_head;
@@ -349,7 +350,7 @@ static void test_usual(void)
 	test_full_buffer(1);
 	test_full_cpu_event();
 	test_skid();
-	test_pmi_after_close(20000);
+	test_pmi_after_close(20000 * slowdown());
 	test_pmi_after_close(500000);
 	test_pmi_after_close(3000000);
 	test_error(PT_STREAM);

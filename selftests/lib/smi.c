@@ -9,6 +9,7 @@
 #include "ktap.h"
 #include "loop.h"
 #include "module.h"
+#include "slowdown.h"
 #include "smi.h"
 #include "sysfs.h"
 #include "vm.h"
@@ -20,7 +21,7 @@
 
 /* So long that all else which a counter misses is small beside them. */
 #define PROBE_SMIS		4
-#define PROBE_CYCLES		600000
+#define PROBE_CYCLES		(600000UL * slowdown())
 
 void smi_setup(void)
 {
