@@ -2,9 +2,11 @@
 /* What is assumed of the registers that control Processor Trace. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,6 +89,23 @@ static bool traces(struct pt_trace *trace)
 	return trace->size > before && !trace->partial && !trace->truncated;
 }
 
+/*
+ * perf follows a link in /proc with its locks in the wrong order, and splits a path at a
+ * space.  So a filter names this program from inside its directory.
+ */
+static bool filter_to_program(int fd)
+{
+	char path[PATH_MAX], *name;
+
+	if (!realpath("/proc/self/exe", path))
+		ktap_bail("/proc/self/exe: %m");
+	name = strrchr(path, '/') + 1;
+	name[-1] = '\0';
+	if (chdir(*path ? path : "/"))
+		ktap_bail("%s: %m", path);
+	return !pt_set_filter(fd, "filter 0/0x100000@%s", name);
+}
+
 /* Returns whether the config was accepted. */
 static bool try_config(uint64_t config, bool ranges, unsigned int *faults)
 {
@@ -102,7 +121,7 @@ static bool try_config(uint64_t config, bool ranges, unsigned int *faults)
 	pt_trace_map(&trace, fd, PAGES * PT_PAGE, PT_STREAM);
 	ok = traces(&trace);
 	if (ok && ranges)
-		ok = !pt_set_filter(fd, "filter 0/0x100000@/proc/self/exe") && traces(&trace);
+		ok = filter_to_program(fd) && traces(&trace);
 	if (!ok && ++*faults <= 5)
 		ktap_diag("config %#lx.%08lx was accepted, and did not trace", config >> 32,
 			  config & UINT32_MAX);
