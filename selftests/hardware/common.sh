@@ -77,8 +77,12 @@ check_skip()
 # SMIs of 0.1 ms, every 3.5 ms.
 start_smis()
 {
+	local period=700001
+
+	# Some windows must have none, and a kernel that checks its locks is slow to read each.
+	[ ! -e /proc/lockdep ] || period=3000001
 	machine set smi.cycles 60000
-	machine set smi.period 700001
+	machine set smi.period $period
 	machine set smi.left 1000000
 }
 
