@@ -34,6 +34,11 @@ struct cursor {
 	size_t flagged_gaps;
 };
 
+struct match {
+	struct cursor cursors[PT_NR_CPUS];
+	int nr_cursors;
+};
+
 #define complain(...)	(ktap_diag(__VA_ARGS__), false)
 
 void pt_setup(void)
@@ -219,54 +224,86 @@ static bool match_chunk(struct cursor *cursor, const struct pt_trace *trace,
 	return true;
 }
 
-static bool match_chunks(const struct pt_trace *trace, struct cursor *cursors,
-			 int nr_cursors)
+static bool chunks_are_contiguous(const struct pt_trace *trace)
 {
 	size_t end = 0;
 
 	for (size_t i = 0; i < trace->nr_chunks; i++) {
 		const struct pt_chunk *chunk = &trace->chunks[i];
-		bool matched = false;
 
 		if (chunk->offset != end || chunk->size > trace->size - end)
 			return complain("after %zu of %zu bytes, a record of %lu at %lu",
 					end, trace->size, chunk->size, chunk->offset);
-		/* An empty chunk could be any CPU's. */
-		for (int c = 0; c < nr_cursors && !(matched && chunk->size); c++)
-			matched = match_chunk(&cursors[c], trace, chunk);
-		if (!matched)
-			return complain("the %lu bytes at %zu are not what was output",
-					chunk->size, end);
-		/* A truncated event stays off wherever its task goes. */
-		for (int c = 0; c < nr_cursors; c++)
-			pass_flagged_gaps(&cursors[c], 0, chunk->flags & PERF_AUX_FLAG_TRUNCATED);
 		end += chunk->size;
 	}
 	return end == trace->size ||
 	       complain("the records tell of %zu bytes of %zu", end, trace->size);
 }
 
+static bool all_arrived(const struct match *match)
+{
+	for (int c = 0; c < match->nr_cursors; c++) {
+		const struct cursor *cursor = &match->cursors[c];
+		const struct output *output = cursor->output;
+
+		if (cursor->offset != output->size)
+			return complain("CPU %td output %zu bytes, and %zu arrived",
+					output - outputs, output->size, cursor->offset);
+		if (cursor->flagged_gaps != output->nr_gaps)
+			return complain("CPU %td: no flag for the gap at %zu of %zu", output - outputs,
+					output->gaps[cursor->flagged_gaps], output->size);
+	}
+	return true;
+}
+
+/* Changes nothing unless @chunk comes next in the output of @owner. */
+static bool assign_chunk(struct match *match, int owner, const struct pt_trace *trace,
+			 const struct pt_chunk *chunk)
+{
+	if (!match_chunk(&match->cursors[owner], trace, chunk))
+		return false;
+	/* A truncated event stays off wherever its task goes. */
+	for (int c = 0; c < match->nr_cursors; c++)
+		pass_flagged_gaps(&match->cursors[c], 0, chunk->flags & PERF_AUX_FLAG_TRUNCATED);
+	return true;
+}
+
+/* Two CPUs can output the same bytes, such as a bare PSB, so each that fits is tried. */
+static bool match_chunks_from(const struct pt_trace *trace, size_t index, struct match match)
+{
+	for (; index < trace->nr_chunks; index++) {
+		const struct pt_chunk *chunk = &trace->chunks[index];
+		const struct match before = match;
+		bool fitted = false;
+
+		for (int owner = 0; owner < match.nr_cursors; owner++) {
+			struct match other = before;
+
+			/* An empty chunk could be any CPU's, and counts for all. */
+			if (!fitted || !chunk->size)
+				fitted = assign_chunk(&match, owner, trace, chunk);
+			else if (assign_chunk(&other, owner, trace, chunk) &&
+				 match_chunks_from(trace, index + 1, other))
+				return true;
+		}
+		if (!fitted)
+			return complain("the %lu bytes at %lu are not what was output",
+					chunk->size, chunk->offset);
+	}
+	return all_arrived(&match);
+}
+
 static bool stream_is_sound(const struct pt_trace *trace, int first, int count)
 {
-	struct cursor cursors[PT_NR_CPUS];
+	struct match match = { .nr_cursors = count };
 	uint64_t stops = 0;
 
-	for (int c = 0; c < count; c++)
-		cursors[c] = (struct cursor){ &outputs[first + c] };
-	if (!match_chunks(trace, cursors, count))
-		return false;
-
 	for (int c = 0; c < count; c++) {
-		const struct output *output = cursors[c].output;
-
-		if (cursors[c].offset != output->size)
-			return complain("CPU %d output %zu bytes, and %zu arrived",
-					first + c, output->size, cursors[c].offset);
-		if (cursors[c].flagged_gaps != output->nr_gaps)
-			return complain("CPU %d: no flag for the gap at %zu of %zu", first + c,
-					output->gaps[cursors[c].flagged_gaps], output->size);
-		stops += output->stops;
+		match.cursors[c].output = &outputs[first + c];
+		stops += outputs[first + c].stops;
 	}
+	if (!chunks_are_contiguous(trace) || !match_chunks_from(trace, 0, match))
+		return false;
 	return trace->truncated >= stops ||
 	       complain("%lu STOPs, and %u flags", stops, trace->truncated);
 }
