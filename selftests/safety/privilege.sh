@@ -26,7 +26,7 @@ count_asking()
 }
 
 module_load pinned_guest_pebs=1 intel_pt=0
-machine set watch.function "0x$(grep -w '[tT] smi_knob_select' /proc/kallsyms | cut -d ' ' -f 1)"
+machine set watch.function "0x$(grep ' smi_knob_select[[:space:]]' /proc/kallsyms | cut -d ' ' -f 1)"
 start=$(hundredths)
 asked=$(count_asking nobody)
 ktap_check "$asked of a user's $READS reads interrupt the CPUs: at most ten a second" \
