@@ -72,7 +72,7 @@ judge_spread()
 
 judge_command()
 {
-	local scene
+	local scene most=1e7
 
 	check_end unloaded "needs the module" 1 \
 		"pmuext: freeze_smi is not active: the module is not loaded
@@ -89,8 +89,10 @@ Try 'pmuext status'."
 	ktap_equal "killed: a signal is passed on, and back" 143 "$(<"$out/killed.status")"
 	check killed "at once, and with a report" true '.elapsed_ns < 1e9'
 
-	# A busy CPU executes 100 million instructions a second.
-	ktap_equal "idle: no CPU spins" true "$(jq -s '.[1] - .[0] < 1e7' "$out/idle.err")"
+	# A busy CPU executes 100 million instructions a second.  The first sleep takes no time.
+	[ "$KERNEL" != debug ] || most=5e7
+	ktap_equal "idle: no CPU spins" true \
+		"$(jq -s "(.[2] - .[1]) - (.[1] - .[0]) < $most" "$out/idle.err")"
 	check idle "no SMI, and no time" '[true,[0,0,[]],[0,0,[]]]' \
 		'[.elapsed_ns > 1e9, (.cpus[] | [.count, (.durations | .total_ns, .histogram)])]'
 }

@@ -47,7 +47,7 @@ as_a_command()
 	capture killed pmuext smi --json sh -c 'kill $PPID; exec sleep 5'
 	capture nobody su -s /bin/sh nobody -c "$(command -v pmuext) smi echo ran"
 	capture idle pmuext smi --json sh -c \
-		'{ machine get all.instructions; sleep 1; machine get all.instructions; } >&2'
+		'for seconds in 0 1 0; do machine get all.instructions; sleep $seconds; done >&2'
 }
 
 with_trouble()
