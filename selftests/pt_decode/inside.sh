@@ -58,10 +58,11 @@ log_kernel()
 }
 
 # perf reads the kernel's symbols many times over, and --kcore needs only those
-# that bound the code.  The machine boots with nokaslr.
+# that bound the code.  The machine boots with nokaslr.  ftrace's trampolines follow
+# the last module.
 abridge_kallsyms()
 {
-	local code name size address
+	local trampolines=0x40000 code name size address
 
 	code=$(awk '/Kernel code/ { print $1 }' /proc/iomem)
 	{
@@ -69,7 +70,7 @@ abridge_kallsyms()
 			"0x${code#*-}" _etext
 		while read -r name size _ _ _ address _; do
 			printf '%016x t %s\t[%s]\n' $((address)) start "$name" \
-				$((address + size)) end "$name"
+				$((address + size + trampolines)) end "$name"
 		done </proc/modules
 	} >/tmp/kallsyms
 	mount --bind /tmp/kallsyms /proc/kallsyms

@@ -255,10 +255,11 @@ case_unprivileged()
 # kernel_trace PREPARATION
 kernel_trace()
 {
-	local view=without_edges data=perf.1/data
+	local view=without_edges data=perf.1/data pages=64
 	local images=("$WORKLOAD" perf.1/kcore_dir/kcore)
 
-	record "-e intel_pt// -m 16,64 --kcore ./workload migrate signals" "log_kernel; $1" &&
+	[ "${KERNEL:-}" != debug ] || pages=1024
+	record "-e intel_pt// -m 16,$pages --kcore ./workload migrate signals" "log_kernel; $1" &&
 		compare same_branches visible=
 }
 
@@ -306,9 +307,11 @@ flood()
 # flood_is_whole SCENES [PREPARATION]
 flood_is_whole()
 {
-	local size
+	local terms=lossless size
 
-	flood lossless "$@" && unpack "$driver" 1 || return
+	# That kernel takes ten times as long to give a thread its wait, and MTC packets go on.
+	[ "${KERNEL:-}" != debug ] || terms=lossless,mtc_period=6
+	flood "$terms" "$@" && unpack "$driver" 1 || return
 	size=$(wc -c <aux.0)
 	check "CPU 0 made $((size >> 16)) times its buffer" test "$size" -ge $((50 << 16))
 	compare same_branches
