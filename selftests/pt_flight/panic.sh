@@ -8,6 +8,10 @@
 log=$out/panic/console.log
 files=(--kernel "$kernel/vmlinux" --symbols "$out/next/kallsyms")
 packaged=$(../machine/kernel 6.12)
+ending='sysrq_handle_crash panic $'
+# There the sanitizers run between panic() and the recorder, and only the steps have the callers.
+[ "${KERNEL:-}" != debug ] ||
+	SYSRQ_CALLS='^panic$' ending='return sysrq_handle_crash.* fault panic .*panic $'
 
 # What is said of the log on standard input, and the status.
 outcome()
@@ -30,9 +34,10 @@ without()
 		outcome "${files[@]}"
 }
 
-last_calls()
+# check_ending DESCRIPTION TEXT
+check_ending()
 {
-	grep -v '^status' <<<"$1" | tail -n 4 | xargs
+	ktap_match "$1" "$ending" "$(grep -v '^status' <<<"$2" | tail -n 100 | tr -s ' \n' ' ')"
 }
 
 # A line of the recorder's, with any text.
@@ -90,11 +95,11 @@ test_cut_logs()
 	ktap_match "a log cut at its start says which lines are missing" \
 		"^Missing: lines 1-12 of $total; the log is cut off at its start$" "$text"
 	ktap_match "and which bytes" "^Missing: bytes 0-1439 of the $size from CPU 1$" "$text"
-	ktap_match "and still ends in the same calls" 'sysrq_handle_crash panic$' "$(last_calls "$text")"
+	check_ending "and still ends in the same calls" "$text"
 
 	text=$(without 10 11)
 	ktap_match "a hole is marked in its place" '^  lost +bytes 1008-1295 are not in the log' "$text"
-	ktap_match "and the trace goes on after it" 'sysrq_handle_crash panic$' "$(last_calls "$text")"
+	check_ending "and the trace goes on after it" "$text"
 
 	text=$(without $((last - 4)) "$total")
 	ktap_match "a log cut at its end says which lines are missing" \
