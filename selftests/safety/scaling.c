@@ -179,14 +179,21 @@ static void test_charge(void)
 	sysfs_write("0", CGROUPS "/cgroup.procs");
 }
 
+/* A process's obstacles are those of all its VMs, so none may be left unlocked. */
+static struct vm *create_vm(void)
+{
+	struct vm *vm = vm_create(1);
+
+	if (pinned)
+		pinned_prepare(vm);
+	return vm;
+}
+
 /* Each samples while all the others exist. */
 static void start_vms(unsigned int count)
 {
-	for (unsigned int i = 0; i < count; i++) {
-		vms[i] = vm_create(1);
-		if (pinned)
-			pinned_prepare(vms[i]);
-	}
+	for (unsigned int i = 0; i < count; i++)
+		vms[i] = create_vm();
 	for (unsigned int i = 0; i < count; i++) {
 		guest_pebs_start(vms[i]->vcpus, &pebs);
 		if (!pinned_records_of(vms[i]->vcpus, &pebs, 10))
@@ -224,7 +231,7 @@ int main(int argc, char **argv)
 		test_charge();
 	}
 	/* The first VM turns VMX on. */
-	first = vm_create(1);
+	first = create_vm();
 	test_load(&(struct load){ "VMs", USUAL_VMS, GROWTH, start_vms, destroy_vms });
 	vm_destroy(first);
 	ktap_finish();
