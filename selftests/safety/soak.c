@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "all_features.h"
 #include "cpu.h"
@@ -38,6 +39,14 @@ static struct registers read_registers(void)
 	return now;
 }
 
+static void show_registers(const char *when, const struct registers *registers)
+{
+	for (int cpu = 0; cpu < PT_NR_CPUS; cpu++)
+		ktap_diag("%s, CPU %d: DEBUGCTL %#lx, counters %#lx, DS_AREA %#lx", when, cpu,
+			  registers->debugctl[cpu], registers->counters[cpu], registers->ds_area[cpu]);
+	ktap_diag("%s: %lu IOMMU counters", when, registers->iommu_counters);
+}
+
 static bool run_round(void)
 {
 	struct all_features all;
@@ -56,6 +65,7 @@ static bool run_round(void)
 int main(int argc, char **argv)
 {
 	int rounds = argc == 2 ? atoi(argv[1]) : 0, worked = 0, restored = 0;
+	struct perf_event_attr plain = event_attr_raw(EVENT_INSTRUCTIONS);
 	struct registers before, after;
 	long kb;
 
@@ -63,6 +73,8 @@ int main(int argc, char **argv)
 		ktap_bail("usage: soak ROUNDS");
 	pt_setup();
 	module_require("kvm_intel");
+	/* perf leaves DS_AREA set once it has had any event. */
+	close(event_open(&plain, THIS_TASK, ANY_CPU));
 	before = read_registers();
 	for (int i = 0; i < WARM_UP_ROUNDS; i++)
 		run_round();
@@ -76,8 +88,11 @@ int main(int argc, char **argv)
 	kb = leaks_kernel_kb() - kb;
 
 	ktap_result(worked == rounds, "all four features work in %d of %d rounds", worked, rounds);
-	if (!ktap_result(restored == rounds, "%d leave the registers as they were", restored))
+	if (!ktap_result(restored == rounds, "%d leave the registers as they were", restored)) {
 		pt_registers_unchanged(&before.pt);
+		show_registers("before", &before);
+		show_registers("after", &after);
+	}
 	ktap_result(kb <= NOISE_KB, "the kernel's memory has grown by %ld KiB", kb);
 	leaks_check();
 	ktap_finish();
