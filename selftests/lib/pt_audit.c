@@ -268,7 +268,10 @@ static bool assign_chunk(struct match *match, int owner, const struct pt_trace *
 	return true;
 }
 
-/* Two CPUs can output the same bytes, such as a bare PSB, so each that fits is tried. */
+/*
+ * Two CPUs can output the same bytes, such as a bare PSB, so each that fits is tried.
+ * A wrong guess complains too.
+ */
 static bool match_chunks_from(const struct pt_trace *trace, size_t index, struct match match)
 {
 	for (; index < trace->nr_chunks; index++) {

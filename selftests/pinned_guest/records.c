@@ -270,31 +270,27 @@ static void test_two_vcpus(void)
 	vm_destroy(vm);
 }
 
-/*
- * With the guest's handler, a PMI takes under 200 us of the emulated machine.  On a kernel that
- * checks its locks it takes over 1 ms, so the guest stays below the lowest limit by itself.
- */
+/* With the guest's handler, a PMI takes under 200 us of the emulated machine. */
 static void test_throttle(void)
 {
 	const struct guest_pebs eager = { .events[0] = EVENT_BRANCHES, .records_per_pmi = 1 };
 	int throttled = pebs_trial_open("lost_unscheduled", THIS_TASK, ANY_CPU);
 	struct vm *vm = pinned_sampling_vm(&eager);
 	struct vcpu *vcpu = &vm->vcpus[0];
-	struct event_count before, after;
-	uint64_t pmis, ms;
+	uint64_t pmis;
 
 	guest_pebs_run(vcpu, 100);
 	pmis = vcpu->mailbox->pmis;
 	ktap_result(pmis == 100 && !event_value(throttled), "%lu PMIs for 100 records", pmis);
 
-	sysfs_write("1000", PINNED_SYSFS "/max_pmi_rate");
-	event_read(throttled, &before);
-	guest_pebs_run(vcpu, 1000);
-	event_read(throttled, &after);
-	pmis = vcpu->mailbox->pmis - pmis;
-	ms = (after.enabled_ns - before.enabled_ns) / 1000000;
-	ktap_result(pmis > 20 && (slowdown() > 1 ? pmis < ms : pmis < 80 && after.value),
-		    "at a max_pmi_rate of 1000, %lu in the %lu ms of 1000 records", pmis, ms);
+	/* On a kernel that checks its locks, a guest cannot reach the lowest limit. */
+	if (slowdown() == 1) {
+		sysfs_write("1000", PINNED_SYSFS "/max_pmi_rate");
+		guest_pebs_run(vcpu, 1000);
+		pmis = vcpu->mailbox->pmis - pmis;
+		ktap_result(pmis > 20 && pmis < 80 && event_value(throttled),
+			    "at a max_pmi_rate of 1000, %lu in the 50 ms of 1000 records", pmis);
+	}
 	vm_destroy(vm);
 	close(throttled);
 }

@@ -10,6 +10,9 @@
 NONE_TRACING=64
 # shellcheck disable=SC2034
 SYSRQ_CALLS='write_sysrq_trigger __handle_sysrq(\.cold)? sysrq_handle_crash panic$'
+# There the sanitizers run between panic() and the recorder, and only the steps have the callers.
+# shellcheck disable=SC2034
+[ "${KERNEL:-}" != debug ] || SYSRQ_CALLS='panic$'
 
 kernel=$(../machine/kernel "${KERNEL:-6.12}")
 out=$(mktemp -d)

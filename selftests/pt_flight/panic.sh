@@ -9,9 +9,7 @@ log=$out/panic/console.log
 files=(--kernel "$kernel/vmlinux" --symbols "$out/next/kallsyms")
 packaged=$(../machine/kernel 6.12)
 ending='sysrq_handle_crash panic $'
-# There the sanitizers run between panic() and the recorder, and only the steps have the callers.
-[ "${KERNEL:-}" != debug ] ||
-	SYSRQ_CALLS='^panic$' ending='return sysrq_handle_crash.* fault panic .*panic $'
+[ "${KERNEL:-}" != debug ] || ending='return sysrq_handle_crash.* fault panic .*panic $'
 
 # What is said of the log on standard input, and the status.
 outcome()
