@@ -13,6 +13,7 @@
 #define COUNTER_MASK		((1ULL << 48) - 1)
 #define SKYLAKE_COUNTERS	4
 #define OTHER_SLOTS_FACTOR	3
+#define SETTLE_US		30000
 
 static int wanted_fd, active_fd;
 
@@ -68,6 +69,8 @@ void sampler_create(struct sampler *sampler, unsigned int period)
 
 void sampler_start(struct sampler *sampler)
 {
+	/* Making this VM, and ending the last, leave work for the kernel's threads. */
+	usleep(SETTLE_US);
 	vcpu_wrmsr(sampler->vcpu, MSR_GLOBAL_CTRL, guest_pebs_counters(&sampler->pebs));
 	sampler->wanted = event_value(wanted_fd);
 	sampler->active = event_value(active_fd);
