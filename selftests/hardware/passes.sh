@@ -26,18 +26,24 @@ INTEL_PT='pt-(c|m|p|r|g).*|kernel-lsm'
 INTEL_SMI='smi-(f|c|t).*'
 GUEST_PEBS='pebs-.*|kernel-kvm-tracepoint'
 
+# A write taints the kernel, as old microcode does on newer ones, and is logged.
+msr_marks()
+{
+	echo $(($(cat /proc/sys/kernel/tainted) & 4)) "$(dmesg | grep -c "unrecognized MSR")"
+}
+
 scene_icelake()
 {
-	local lockdep=''
+	local lockdep='' before
 
+	before=$(msr_marks)
 	[ ! -e /proc/lockdep ] || lockdep=kernel-msr-rcu
 	start_smis
 	run_check "$CHECKS"
 	check_passes icelake "$GUEST_PEBS" "$INTEL_PT" "$INTEL_SMI" ${lockdep:+"$lockdep"}
 	check_skip pt-stopped --write-msrs
 	check_skip kernel-hotplug --hotplug
-	ktap_equal "by default no MSR is written from user space" 0 \
-		$(($(cat /proc/sys/kernel/tainted) & 4))
+	ktap_equal "by default no MSR is written from user space" "$before" "$(msr_marks)"
 }
 
 scene_amd()
