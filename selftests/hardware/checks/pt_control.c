@@ -2,7 +2,7 @@
 /* What is assumed of the registers that control Processor Trace. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <libgen.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,23 +91,19 @@ static bool traces(struct pt_trace *trace)
 
 /*
  * perf follows a link in /proc with its locks in the wrong order, and splits a path at a
- * space.  So a filter names this program from inside its directory.
+ * space.  So a filter names this program from inside its directory.  Returns the name.
  */
-static bool filter_to_program(int fd)
+static const char *enter_own_directory(void)
 {
-	char path[PATH_MAX], *name;
+	char *self = realpath("/proc/self/exe", NULL);
 
-	if (!realpath("/proc/self/exe", path))
-		ktap_bail("/proc/self/exe: %m");
-	name = strrchr(path, '/') + 1;
-	name[-1] = '\0';
-	if (chdir(*path ? path : "/"))
-		ktap_bail("%s: %m", path);
-	return !pt_set_filter(fd, "filter 0/0x100000@%s", name);
+	if (!self || chdir(dirname(strdupa(self))))
+		ktap_bail("finding this program: %m");
+	return basename(self);
 }
 
-/* Returns whether the config was accepted. */
-static bool try_config(uint64_t config, bool ranges, unsigned int *faults)
+/* Returns whether the config was accepted.  With a @program, it also filters to that. */
+static bool try_config(uint64_t config, const char *program, unsigned int *faults)
 {
 	struct perf_event_attr attr = tracer_attr();
 	struct pt_trace trace;
@@ -120,8 +116,8 @@ static bool try_config(uint64_t config, bool ranges, unsigned int *faults)
 		return false;
 	pt_trace_map(&trace, fd, PAGES * PT_PAGE, PT_STREAM);
 	ok = traces(&trace);
-	if (ok && ranges)
-		ok = filter_to_program(fd) && traces(&trace);
+	if (ok && program)
+		ok = !pt_set_filter(fd, "filter 0/0x100000@%s", program) && traces(&trace);
 	if (!ok && ++*faults <= 5)
 		ktap_diag("config %#lx.%08lx was accepted, and did not trace", config >> 32,
 			  config & UINT32_MAX);
@@ -131,15 +127,15 @@ static bool try_config(uint64_t config, bool ranges, unsigned int *faults)
 
 static void sweep_configs(void)
 {
-	bool ranges = tracer_capability("num_address_ranges");
+	const char *program = tracer_capability("num_address_ranges") ? enter_own_directory() : NULL;
 	unsigned int accepted = 0, faults = 0;
 
 	for (const struct pt_field *field = pt_fields + 1; field < pt_fields + PT_NR_FIELDS; field++)
 		for (uint64_t value = field->width == 1; value < 1U << field->width; value++)
-			accepted += try_config(pt_config_with(field, value) | field->enable, ranges,
+			accepted += try_config(pt_config_with(field, value) | field->enable, program,
 					       &faults);
 	ktap_result(accepted && !faults, "%u of %u accepted configs trace%s", accepted - faults,
-		    accepted, ranges ? ", also with an address range" : "");
+		    accepted, program ? ", also with an address range" : "");
 }
 
 /* Our parent has the CPUs that the user gave us, and so none that is isolated. */
